@@ -34,7 +34,8 @@ def score_everything(model, limits, step):
     systems = combinations(limits.elements, 3)
     formulas = {f for system in systems for f in grid_formulas(system, ternary_grid(step))}
     formulas = sorted(formulas | set(model.training_["formula"]))
-    allowed = limits.allows(share_matrix(formulas), limits.elements)
+    shares = share_matrix(formulas)
+    allowed = limits.well_mixed(shares) & limits.allows(shares, limits.elements)
     asked = [formula for formula, keep in zip(formulas, allowed, strict=True) if keep]
     rows = model.explain(asked, between=limits.wanted).query("status == 'ok'")
     fractions = rows["formula"].map(parse_formula)
@@ -50,7 +51,9 @@ def compare(model):
         "| Largest shortfall in chance |\n|---|" + "---:|" * 5
     )
     for names, step in SETS.items():
-        limits = Constraints(elements=names.split(), origins=["measured", "hypothetical"])
+        limits = Constraints(
+            elements=names.split(), origins=["measured", "hypothetical"], min_share=0.05
+        )
         n, in_full = score_everything(model, limits, step)
         found, shortfall = [], 0.0
         for per_family in (None, 2):

@@ -3,12 +3,12 @@
 import argparse
 import gc
 import io
-import os
 import sys
 from collections.abc import Sequence
 
 from curie_lib import __version__
 from curie_lib.cli import predict, reproduce, screen, series, subsets
+from curie_lib.cli.options import silence
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     The status is 0 on success, 1 if the work failed, 2 for bad input and 130 after Ctrl-C.
     """
     args = build_parser().parse_args(argv)
-    gc.set_threshold(100_000)  # by default, a tenth of a short command goes on needless collections
+    gc.set_threshold(1_000_000)  # by default, a tenth of a short command goes on collections
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show χ or a subscript
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("\ncurie: interrupted.", file=sys.stderr)
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence(sys.stdout)
         return 0
     except (ValueError, OSError) as error:
         print(f"curie: {error}", file=sys.stderr)

@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curie_lib.cli.options import add_data_option, notice
+from curie_lib.cli.options import add_data_option, column_options, notice, table_options
 from curie_lib.cli.reading import read_user_table
 
 if TYPE_CHECKING:
@@ -33,26 +33,43 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add("--save", metavar="FILE.curie", help="keep the model, for --model")
 
 
-def chosen_model(args: argparse.Namespace) -> Predictor:
-    """The model that those options ask for. Bad input is refused before any wait for a fit."""
+def check_shared_options(args: argparse.Namespace) -> None:
+    """Refuse, before any work, options that would have no effect and outputs that cannot be had."""
+    from curie_lib.inputs.paths import check_writable
     from curie_lib.inputs.tables import check_output
-    from curie_lib.prediction import cache
-    from curie_lib.prediction.model.predictor import Predictor
+    from curie_lib.prediction.model.intervals import check_level
     from curie_lib.prediction.model.storage import check_model_path
 
-    saved, save, notices = args.model, args.save, args.notices
-    if save:
-        check_model_path(Path(save))
-    if notices and not args.train:
+    tables = [path for path in (vars(args).get("file"), args.train) if path]
+    for name, value in (column_options(args) | table_options(args)).items():
+        if value is not None and name != "basis" and not tables:
+            option = "--file" if "file" in args else "--train"
+            raise ValueError(f"--{name.replace('_', '-')} needs a table: give it with {option}.")
+    if "level" in args:
+        check_level(args.level)
+    if args.notices and not args.train:
         raise ValueError("--notices lists what --train has to say; give a table with --train.")
-    if notices:
-        inputs = [args.train, vars(args).get("file")]
-        check_output(notices, inputs=[path for path in inputs if path])
+    if args.notices and args.out and Path(args.notices).resolve() == Path(args.out).resolve():
+        raise ValueError("--out and --notices name the same file; give each its own.")
+    for path in filter(None, (args.out, args.notices)):
+        check_output(path, inputs=[*tables, *filter(None, [args.model])])
+    if args.save:
+        check_model_path(Path(args.save))
+        check_writable(args.save)
+
+
+def chosen_model(args: argparse.Namespace) -> Predictor:
+    """The model that those options ask for. A bad table is refused before any wait for a fit."""
+    from curie_lib.prediction import cache
+    from curie_lib.prediction.model.predictor import Predictor
+
+    saved, save, notices = args.model, args.save, args.notices
     measurements = read_user_table(args.train, args, measured=True)[1] if args.train else None
     if saved == "paper":
         model: Predictor = cache.paper_model(args.data)
     else:
         model = Predictor.load(saved) if saved else cache.default_predictor(args.data)
+    model.progress = True
     if measurements is not None:
         model = _trained(model, measurements, notices)
     if save:

@@ -94,4 +94,9 @@ def _print(text: str, stream: TextIO) -> None:
     try:
         print(printable(text), file=stream, flush=True)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough, but the work goes on
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        silence(stream)
+
+
+def silence(stream: TextIO) -> None:
+    """Send what is still written to a stream nowhere."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

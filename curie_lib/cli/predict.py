@@ -6,15 +6,13 @@ import argparse
 from typing import TYPE_CHECKING
 
 from curie_lib.cli.crystal import is_crystal, predict_crystal
-from curie_lib.cli.models import add_model_options, chosen_model
+from curie_lib.cli.models import add_model_options, check_shared_options, chosen_model
 from curie_lib.cli.options import (
     add_column_options,
     add_table_options,
-    column_options,
     deliver,
     notice,
     show,
-    table_options,
 )
 from curie_lib.cli.reading import read_user_table
 
@@ -49,10 +47,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
 
     from curie_lib.cli.text import describe_predictions, describe_scores
-    from curie_lib.inputs.tables import check_output
 
-    if args.out:
-        check_output(args.out, inputs=[path for path in (args.file, args.train) if path])
     rows = predict_crystal(args) if args.file and is_crystal(args.file) else _predict(args)
     rows = rows.round(dict.fromkeys(["tc", "tc_low", "tc_high", "error"], 1))
     text = "" if args.out or args.csv else describe_predictions(rows, level=args.level)
@@ -73,11 +68,7 @@ def _check_options(args: argparse.Namespace) -> None:
         raise ValueError("Give either formulas, as in 'curie predict Nd2Fe14B', or --file TABLE.")
     if args.score and not args.file:
         raise ValueError("--score needs a table of measurements: give it with --file.")
-    if not 0 < args.level < 1:
-        raise ValueError(f"--level is {args.level:g}; give a probability such as 0.9.")
-    for name, value in (column_options(args) | table_options(args)).items():
-        if value is not None and name != "basis" and not (args.file or args.train):
-            raise ValueError(f"--{name.replace('_', '-')} needs a table: give it with --file.")
+    check_shared_options(args)
 
 
 def _predict(args: argparse.Namespace) -> pd.DataFrame:

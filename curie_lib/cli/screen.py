@@ -6,7 +6,7 @@ import argparse
 import re
 from typing import TYPE_CHECKING
 
-from curie_lib.cli.models import add_model_options, chosen_model
+from curie_lib.cli.models import add_model_options, check_shared_options, chosen_model
 from curie_lib.cli.options import add_column_options, add_table_options, deliver, notice, show
 
 if TYPE_CHECKING:
@@ -74,9 +74,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--min-share",
         type=_percent,
-        default=0.05,
         metavar="PERCENT",
-        help="least at.%% of any element present (default: 5)",
+        help="least at.%% of any element present (default: 5, except in a compound that exists)",
     )
     add("--rare-earth-free", action="store_true", help="no Sc, Y or lanthanide")
     add("--cobalt-free", action="store_true", help="no Co")
@@ -106,14 +105,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Screen, and print the list."""
-    from curie_lib.inputs.tables import check_output
     from curie_lib.prediction.screen import find_candidates, shortlist
     from curie_lib.prediction.screen.ranking import check_lengths
 
     limits, lengths = _constraints(args), {"top": args.top, "per_family": args.per_family or None}
     check_lengths(**lengths)
-    if args.out:
-        check_output(args.out, inputs=[path for path in (args.train, args.model) if path])
+    check_shared_options(args)
     if args.step is not None and "hypothetical" not in limits.origins:
         notice("--step has no effect here: it spaces the grid of --origin hypothetical.")
     step = 0.01 if args.step is None else args.step
@@ -153,16 +150,14 @@ def _constraints(args: argparse.Namespace) -> Constraints:
 
 def _table(rows: pd.DataFrame) -> str:
     """The `summary` in aligned columns, and the notes on any unfamiliar rows."""
+    from curie_lib.cli.text import aligned
     from curie_lib.prediction.screen.ranking import summary
 
-    padded = []
-    for name, cells in summary(rows).items():
-        align = str.ljust if name in ("formula", "origin", "basis") else str.rjust
-        column = [str(name), *cells]
-        padded.append([align(cell, max(map(len, column))) for cell in column])
-    lines = ["  ".join(cells).rstrip() for cells in zip(*padded, strict=True)]
+    table = summary(rows)
+    left = {j for j, name in enumerate(table) if name in ("formula", "origin", "basis")}
+    text = aligned([list(table), *table.to_numpy().tolist()], left=left)
     unsure = rows[rows["status"] != "ok"]
-    return "\n".join([*lines, *(unsure["formula"] + " is unfamiliar: " + unsure["note"])])
+    return "\n".join([text, *(unsure["formula"] + " is unfamiliar: " + unsure["note"])])
 
 
 def _legend(rows: pd.DataFrame, limits: Constraints) -> str:

@@ -6,14 +6,12 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curie_lib.cli.models import add_model_options, chosen_model
+from curie_lib.cli.models import add_model_options, check_shared_options, chosen_model
 from curie_lib.cli.options import (
     add_column_options,
     add_table_options,
-    column_options,
     deliver,
     notice,
-    table_options,
 )
 
 if TYPE_CHECKING:
@@ -72,18 +70,11 @@ def _check(args: argparse.Namespace, formula: str) -> None:
     """Refuse what is wrong before any wait for a fit."""
     from curie_lib.inputs.formulas.series import FormulaSeries
     from curie_lib.inputs.paths import check_writable
-    from curie_lib.inputs.tables import check_output
-    from curie_lib.prediction.model.intervals import check_level
     from curie_lib.prediction.series import check_target, members
 
     members(FormulaSeries(formula), args.x, args.step)
     check_target(args.target)
-    check_level(args.level)
-    for name, value in (column_options(args) | table_options(args)).items():
-        if value is not None and name != "basis" and not args.train:
-            raise ValueError(f"--{name.replace('_', '-')} needs a table: give it with --train.")
-    if args.out:
-        check_output(args.out, inputs=[args.train] if args.train else [])
+    check_shared_options(args)
     if args.plot:
         if Path(args.plot).suffix.lower() not in PLOT_SUFFIXES:
             raise ValueError(f"Cannot draw {args.plot!r}: end it in {', '.join(PLOT_SUFFIXES)}.")

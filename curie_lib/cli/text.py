@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from curie_lib.inputs.tables.cells import printable
-from curie_lib.prediction.model.status import CONDITIONAL
+from curie_lib.prediction.model.status import CONDITIONAL, listed_value, percent
 from curie_lib.prediction.own_data import summarise_scores
 
 #: Up to this many predictions get a paragraph each; more get a line each.
@@ -23,11 +23,6 @@ def _remark(row: dict[str, Any]) -> str:
     return _one_line("; ".join(part for part in row["note"].split("; ") if part != CONDITIONAL))
 
 
-def _percent(probability: float) -> str:
-    """No model is sure enough to say 100%."""
-    return f"{min(probability, 0.99):.0%}" if pd.notna(probability) else ""
-
-
 def _source(row: dict[str, Any]) -> str:
     """The first source of a listed Tc."""
     return _one_line(row["source"].partition(", ")[0]) if pd.notna(row["measured"]) else ""
@@ -36,17 +31,14 @@ def _source(row: dict[str, Any]) -> str:
 def _paragraph(row: dict[str, Any], level: float, scored: bool) -> str:
     lines = {"status": row["status"], "note": _remark(row)}
     if pd.notna(row.get("p_ferro")) and row["status"] != "nonmagnetic":
-        lines["order"] = f"{_percent(row['p_ferro'])} chance that it is a ferro- or ferrimagnet"
+        lines["order"] = f"{percent(row['p_ferro'])} chance that it is a ferro- or ferrimagnet"
     if row["formula"] != row["input"]:
         lines = {"read as": row["formula"]} | lines
     if pd.notna(row["tc"]):
         interval = f"{100 * level:g}% interval {row['tc_low']:.0f} to {row['tc_high']:.0f} K"
         lines = {"Tc": f"{row['tc']:.0f} K ({row['tc'] - 273.15:.0f} °C), {interval}"} | lines
     if pd.notna(row["measured"]):
-        low, high = row.get("measured_min", 0), row.get("measured_max", 0)
-        spread = f" (reports from {low:g} to {high:g} K)" if high > low else ""
-        source = _one_line(row.get("source") or "the training table")
-        lines["listed"] = f"{row['measured']:g} K{spread}; source: {source}"
+        lines["listed"] = _one_line(listed_value(row))
     if scored:
         lines["yours"] = _one_line(row["not_scored"]) or f"{row['your_tc']:g} K ({row['group']})"
     lines["nearest"] = row.get("nearest", "") if pd.notna(row["tc"]) else ""
@@ -59,7 +51,7 @@ def _paragraph(row: dict[str, Any], level: float, scored: bool) -> str:
     return "\n".join([_one_line(row["input"]) or "(empty)", *body])
 
 
-def _aligned(rows: list[list[str]], *, left: set[int]) -> str:
+def aligned(rows: list[list[str]], *, left: set[int]) -> str:
     """Pad cells to columns. One very long cell does not widen its column for all."""
     widths = [min(40, max(map(len, column))) for column in zip(*rows, strict=True)]
     return "\n".join(
@@ -89,7 +81,7 @@ def describe_predictions(rows: pd.DataFrame, *, level: float) -> str:
                 _one_line(row["input"]),
                 row["formula"],
                 *(_number(row[name]) for name in temperatures),
-                _percent(row["p_ferro"]),
+                percent(row["p_ferro"]),
                 row["status"],
                 _source(row),
                 "; ".join(filter(None, {_remark(row): 0, _one_line(row.get("not_scored", "")): 0})),
@@ -97,7 +89,7 @@ def describe_predictions(rows: pd.DataFrame, *, level: float) -> str:
             for row in records
         ]
         header = ["input", "read as", *temperatures.values(), "ferro", "status", "source", "note"]
-        text = _aligned([header, *lines], left={0, 1, *range(len(header) - 3, len(header))})
+        text = aligned([header, *lines], left={0, 1, *range(len(header) - 3, len(header))})
         text += f"\n\n'from' and 'to' bound the {100 * level:g}% interval."
     if rows["tc"].notna().any():
         text += "\n" * (1 + (len(records) <= IN_FULL))
@@ -118,7 +110,7 @@ def describe_scores(rows: pd.DataFrame, *, level: float) -> str:
     ]
     text = [
         "",
-        _aligned([[*header, f"in {100 * level:g}% interval"], *lines], left={0}),
+        aligned([[*header, f"in {100 * level:g}% interval"], *lines], left={0}),
         "Only new compounds test the predictor: known ones are within 1 at.% of its training data.",
     ]
     if unusable := (rows["group"] == "").sum():

@@ -13,9 +13,9 @@ from curie_lib.display.series_text import findings
 from curie_lib.display.system_plots import series_figure, ternary_figure
 from curie_lib.display.table_explorer import table_explorer
 from curie_lib.display.widgets import Answer, Explorer, as_text, html_table
-from curie_lib.inputs.compositions import composition_keys, fraction_matrix
-from curie_lib.prediction.binaries import measured_in_system
+from curie_lib.inputs.compositions import fraction_matrix, is_among, made_of
 from curie_lib.prediction.model.predictor import Predictor
+from curie_lib.prediction.model.status import listed_value, percent
 from curie_lib.prediction.series import listed_compounds, predict_series
 from curie_lib.prediction.sweeps import grid_formulas, ternary_grid
 from curie_lib.selection.descriptors import GROUPS, MEANINGS, PAPER_EIGHT
@@ -145,9 +145,8 @@ def _listed(model: Predictor, table: pd.DataFrame | None, system: list[str]) -> 
     """The model's compounds in a system and the table's other magnets, fullest formulas first."""
     listed = listed_compounds(model, system)
     if table is not None:
-        magnets = table[table["tc"] > 0].reset_index(drop=True)
-        more = magnets.loc[measured_in_system(magnets, system).index]
-        more = more[~composition_keys(more["formula"]).isin(composition_keys(listed["formula"]))]
+        more = table[(table["tc"] > 0) & made_of(table["formula"], system)]
+        more = more[~is_among(more["formula"], listed["formula"])]
         listed = pd.concat([listed, more.filter(list(listed))]).fillna({"kind": "", "source": ""})
     shares = fraction_matrix(listed["formula"], system).to_numpy()
     order = np.lexsort([*shares.T[::-1], -(shares > 0).sum(axis=1)])
@@ -198,7 +197,7 @@ def _estimate(row: pd.Series) -> str:
     if pd.isna(row["tc"]):
         return f"no Curie point ({row['status']})"
     bounds = f"90% interval {row['tc_low']:.0f} to {row['tc_high']:.0f} K"
-    order = f"{min(row['p_ferro'], 0.99):.0%} chance of ferro- or ferrimagnetic order"
+    order = f"{percent(row['p_ferro'])} chance of ferro- or ferrimagnetic order"
     return f"{row['tc']:.0f} K ({bounds}; {order}; {row['status']})"
 
 
@@ -212,10 +211,7 @@ def formula_explorer(model: Predictor) -> Explorer:
             raise ValueError(row["note"])
         lines = [row["note"]]
         if pd.notna(row["measured"]):
-            low, high = row["measured_min"], row["measured_max"]
-            spread = f" (reports from {low:g} to {high:g} K)" * bool(high > low)
-            source = row["source"] or "the training table"
-            lines.append(f"Listed: {row['measured']:g} K{spread}; source: {source}")
+            lines.append(f"Listed: {listed_value(row)}")
         if pd.notna(row["tc"]):
             lines.append(f"Nearest listed magnets: {row['nearest']}")
         heading = f"<b>{row['formula']}: {_estimate(row)}</b>"

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from curie_lib.display.plots import parity_plot
 from curie_lib.display.style import COLORS, TC
+from curie_lib.prediction.model.status import SUREST
 from curie_lib.prediction.own_data import summarise_scores
 
 _UNITS = {"K": ("K", 0.0), "C": ("°C", 273.15)}  # each with its symbol, and its zero in K
@@ -28,7 +29,7 @@ def labelled_rows(rows: pd.DataFrame, unit: str = "K") -> pd.DataFrame:
     Temperatures are in `unit`, "K" or "C", and their headings say so.
     """
     symbol, zero = _UNITS[unit]
-    shown = rows.filter(_ORDER).assign(p_ferro=100 * rows["p_ferro"].clip(upper=0.99))
+    shown = rows.filter(_ORDER).assign(p_ferro=100 * rows["p_ferro"].clip(upper=SUREST))
     if "your_tc" in shown:  # 0 K stands for "no ferromagnet", which is no temperature
         shown["your_tc"] = shown["your_tc"].where(shown["your_tc"] > 0)
     for name in shown.select_dtypes("number"):

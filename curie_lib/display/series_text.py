@@ -3,6 +3,7 @@
 import pandas as pd
 
 from curie_lib.inputs.formulas.series import FormulaSeries
+from curie_lib.prediction.model.status import percent
 from curie_lib.prediction.series import Series
 
 
@@ -48,7 +49,6 @@ def _stretch(series: Series, crossings: pd.DataFrame) -> str:
     low, high, x = crossings["x_low"].min(), crossings["x_high"].max(), series.curve["x"]
     doubts = ["and perhaps beyond the range"] * bool(low <= x.min() or high >= x.max())
     if (crossings["status"] != "ok").any():
-        doubts.append(f"unfamiliar, {min(crossings['p_ferro'].min(), 0.99):.0%} chance of order")
-    return f"from {series.variable} = {low:g} to {high:g}" + f" ({'; '.join(doubts)})" * bool(
-        doubts
-    )
+        doubts.append(f"unfamiliar, {percent(crossings['p_ferro'].min())} chance of order")
+    stretch = f"from {series.variable} = {low:g} to {high:g}"
+    return f"{stretch} ({'; '.join(doubts)})" if doubts else stretch

@@ -16,9 +16,7 @@ from matplotlib.transforms import Bbox
 from curie_lib.display.style import COLORS, TC
 from curie_lib.display.ternary_plots import ternary_plot
 from curie_lib.inputs.compositions import fraction_matrix
-from curie_lib.inputs.own_tables import COMPILED
-from curie_lib.inputs.reports import TEXT_MINED
-from curie_lib.prediction.model.order import YOURS
+from curie_lib.inputs.reports import source_kind
 from curie_lib.prediction.series import Series
 
 # The most trusted come first. Hollow markers let those beneath them show.
@@ -33,10 +31,7 @@ _MARKERS: dict[str, dict[str, Any]] = {
 
 
 def _origin(source: str) -> str:
-    """The kind of a listed value, which is that of the first of its sources."""
-    kinds = {YOURS: "Yours", COMPILED: "Model-compiled", TEXT_MINED: "Text-mined"}
-    found = (kind for start, kind in kinds.items() if source.startswith(start))
-    return next(found, "Measured" if source else "Source not given")
+    return source_kind(source).capitalize() or "Source not given"
 
 
 def _by_origin(listed: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:

@@ -10,19 +10,19 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from curie_lib.inputs.elements import SYMBOLS
-from curie_lib.inputs.formulas import parse_formula
+from curie_lib.inputs.formulas import as_fractions, parse_formula, spelled
 
 EQUAL = 2e-6  # in atomic fraction: more than writing six digits can lose
+Compounds = Iterable[str | Mapping[str, float]]  # formulas or compositions
 _COLUMN = {symbol: j for j, symbol in enumerate(SYMBOLS)}
 
 
 def normalised(amounts: Mapping[str, float]) -> dict[str, float]:
     """The atomic fractions of ``{symbol: amount}``, without the elements of amount 0."""
     valid = all(s in _COLUMN and isinstance(n, Real) and n >= 0 for s, n in amounts.items())
-    total = sum(amounts.values()) if valid else 0
-    if not 0 < total < np.inf:
+    if not (valid and 0 < sum(amounts.values()) < np.inf):
         raise ValueError(f"{amounts!r} must map element symbols to amounts of 0 or more.")
-    return {symbol: amount / total for symbol, amount in amounts.items() if amount}
+    return as_fractions(amounts)
 
 
 def composition_key(fractions: Mapping[str, float]) -> tuple[tuple[str, float], ...]:
@@ -39,6 +39,11 @@ def composition_key(fractions: Mapping[str, float]) -> tuple[tuple[str, float], 
 def composition_keys(formulas: Iterable[str]) -> pd.Index:
     """Each formula's `composition_key` as text, to group or join tables by."""
     return pd.Index(list(map(_key_text, formulas)), dtype=object)
+
+
+def is_among(formulas: Iterable[str], others: Iterable[str]) -> np.ndarray:
+    """Whether each formula has the composition of one of the `others`, in any spelling."""
+    return composition_keys(formulas).isin(composition_keys(others))
 
 
 @lru_cache(maxsize=2**16)
@@ -80,18 +85,12 @@ def format_formula(fractions: Mapping[str, float]) -> str:
     >>> [format_formula(parse_formula(f)) for f in ("Fe0.735Si0.265", "La(Fe0.88Si0.12)13")]
     ['Fe73.5Si26.5', 'LaFe11.44Si1.56']
     """
-    present = {symbol: share for symbol, share in fractions.items() if share > 0}
-    total = sum(present.values())
-    shares = [share / total for share in present.values()]
-    atoms = _atoms_per_formula(shares)
-    amounts = (
-        np.format_float_positional(atoms * share, precision=6, fractional=False, trim="-")
-        for share in shares
-    )
-    return "".join(s + ("" if n == "1" else n) for s, n in zip(present, amounts, strict=True))
+    shares = as_fractions({symbol: share for symbol, share in fractions.items() if share > 0})
+    atoms = _atoms_per_formula(list(shares.values()))
+    return spelled({symbol: atoms * share for symbol, share in shares.items()})
 
 
-def share_matrix(compounds: Iterable[str | Mapping[str, float]]) -> csr_array:
+def share_matrix(compounds: Compounds) -> csr_array:
     """Formulas or compositions as a sparse matrix with a column for each element of `SYMBOLS`."""
     compositions = [parse_formula(x) if isinstance(x, str) else x for x in compounds]
     columns = [_COLUMN[symbol] for fractions in compositions for symbol in fractions]
@@ -126,6 +125,12 @@ def fraction_matrix(formulas: Iterable[str], elements: Sequence[str] | None = No
     return pd.DataFrame(shares.toarray(), columns=symbols)
 
 
+def made_of(formulas: Iterable[str], elements: Iterable[str]) -> np.ndarray:
+    """Whether each formula holds no other element than `elements`."""
+    allowed = set(elements)
+    return np.array([parse_formula(formula).keys() <= allowed for formula in formulas], bool)
+
+
 def equal_among(shares: csr_array, reference: csr_array, neighbours: np.ndarray) -> np.ndarray:
     """Which of each row's `neighbours`, positions in `reference`, is that composition; or -1."""
     found = np.full(len(neighbours), -1)
@@ -136,8 +141,8 @@ def equal_among(shares: csr_array, reference: csr_array, neighbours: np.ndarray)
 
 
 def nearest_composition(
-    compounds: Iterable[str] | csr_array,
-    reference: Iterable[str] | csr_array,
+    compounds: Compounds | csr_array,
+    reference: Compounds | csr_array,
     *,
     within: float = np.inf,
 ) -> tuple[np.ndarray, np.ndarray]:

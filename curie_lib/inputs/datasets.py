@@ -2,12 +2,14 @@
 
 import re
 import zlib
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from curie_lib.inputs.compositions import composition_keys, nearest_composition
+from curie_lib.inputs.compositions import Compounds, composition_keys, nearest_composition
 from curie_lib.inputs.download import published_file, resolve_data
 from curie_lib.inputs.elements import element_properties
 from curie_lib.inputs.formulas import parse_formula, read_formula
@@ -16,6 +18,17 @@ from curie_lib.inputs.own_tables import magnets
 #: Two compositions count as one compound across DS1 and DS2 if no element differs by more than
 #: 1 at.%. The excess absorbs rounding, so that exactly 1 at.% counts on every machine.
 SAME_COMPOUND = 0.01 + 1e-9
+
+
+def is_new(formulas: Compounds, known: Compounds, *, within: float = SAME_COMPOUND) -> np.ndarray:
+    """Whether each formula has no composition of `known` `within` 1 at.% in every element.
+
+    Examples
+    --------
+    >>> is_new(["Fe50.5Ni49.5", "Fe52Ni48"], ["FeNi"])
+    array([False,  True])
+    """
+    return nearest_composition(formulas, known, within=within)[0] < 0
 
 
 def conventional(formula: str) -> str:
@@ -114,15 +127,17 @@ def merge_reports(reports: pd.DataFrame, *, tc: str = "median") -> pd.DataFrame:
     return groups.agg(how).reset_index(drop=True)
 
 
+def at_zero(formulas: Iterable[str]) -> pd.DataFrame:
+    """Rows for substances that do not order: 0 K, and no reports."""
+    return pd.DataFrame({"formula": formulas}).assign(tc=0.0, n_reports=0, tc_min=0.0, tc_max=0.0)
+
+
 def add_nonmagnetic_elements(table: pd.DataFrame) -> pd.DataFrame:
     """Add a row at 0 K, with no reports, for each element that occurs only in compounds."""
     compositions = [parse_formula(formula) for formula in table["formula"]]
     measured = {symbol for fractions in compositions if len(fractions) == 1 for symbol in fractions}
     missing = sorted(set().union(*compositions) - measured)
-    zeros = pd.DataFrame(
-        {"formula": missing, "tc": 0.0, "n_reports": 0, "tc_min": 0.0, "tc_max": 0.0}
-    )
-    return pd.concat([table, zeros], ignore_index=True)
+    return pd.concat([table, at_zero(missing)], ignore_index=True)
 
 
 def combine(ds1: pd.DataFrame, ds2: pd.DataFrame) -> pd.DataFrame:

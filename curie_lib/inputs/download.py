@@ -1,6 +1,5 @@
 """Find other people's files: in a given folder, in the cache, or by download."""
 
-import hashlib
 import os
 import sys
 import time
@@ -8,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from curie_lib.inputs.paths import cache_dir
+from curie_lib.inputs.paths import cache_dir, checksum
 
 
 class Remote(NamedTuple):
@@ -102,10 +101,6 @@ class DownloadError(OSError):
     """A file is not on this computer and could not be downloaded."""
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
 def _from_folder(folder: str, name: str) -> Path:
     """The file in `folder`, or one folder down."""
     root, remote = Path(folder).expanduser(), FILES[name]
@@ -113,7 +108,7 @@ def _from_folder(folder: str, name: str) -> Path:
     if (path := next(places, None)) is None:
         absent = f"CURIE_DATA is {folder!r}, which holds no {name}"
         raise ValueError(f"{absent}. {HOW_TO_GET}") if name in REQUIRED else DownloadError(absent)
-    if (found := _digest(path)) != remote.sha256:
+    if (found := checksum(path)) != remote.sha256:
         raise ValueError(
             f"{path} has the wrong checksum: SHA-256 {found}, expected {remote.sha256}. Was it "
             f"edited, cut short or saved with other line ends? Save it again from {remote.url}."
@@ -147,7 +142,7 @@ def _transfer(url: str, target: str, *_: Any) -> None:
 def _from_cache(name: str) -> Path:
     remote = FILES[name]
     path = cache_dir() / remote.folder / name
-    if path.is_file() and _digest(path) == remote.sha256:
+    if path.is_file() and checksum(path) == remote.sha256:
         return path
 
     import pooch

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from curie_lib.inputs.formulas import read_formula
+from curie_lib.inputs.formulas.misspellings import is_missing
 from curie_lib.inputs.tables.cells import (
     TC_NAME,
     Ambiguous,
     Number,
     check_saved,
-    is_missing,
     is_number,
     listed,
     number_readings,

@@ -1,5 +1,6 @@
 """Where the package's files live, and how files are written."""
 
+import hashlib
 import os
 import shutil
 import uuid
@@ -70,3 +71,8 @@ def atomic_path(target: str | Path) -> Iterator[Path]:
     finally:
         if temporary.exists():
             temporary.unlink()
+
+
+def checksum(path: Path) -> str:
+    """The SHA-256 of a file."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -9,10 +9,25 @@ import pandas as pd
 from curie_lib.inputs.datasets import conventional, load_reports
 from curie_lib.inputs.download import optional_files, resolve_data
 from curie_lib.inputs.formulas import read_formula
-from curie_lib.inputs.own_tables import magnets
+from curie_lib.inputs.own_tables import COMPILED, magnets
 
 TEXT_MINED = "BERT-PSIE (text-mined)"
+YOURS = "yours"  # the source of a user's own rows
+MEASURED = "measured"
 _MISTYPED = r"[IO]\.[0-9]|CI[0-9]|^[A-Z][a-z]CO[0-9]"  # I for 1 or l, O for 0, CO for Co
+
+
+def source_kind(source: str) -> str:
+    """What kind of value has this `source`, or the first of several; "" if none is given.
+
+    Examples
+    --------
+    >>> [source_kind(s) for s in ("DS1, " + TEXT_MINED, TEXT_MINED, "model-compiled (approximate)")]
+    ['measured', 'text-mined', 'model-compiled']
+    """
+    kinds = {YOURS: YOURS, COMPILED: COMPILED, TEXT_MINED: "text-mined"}
+    found = (kind for start, kind in kinds.items() if source.startswith(start))
+    return next(found, source and MEASURED)
 
 
 def _read_bert_psie(path: Path) -> pd.DataFrame:

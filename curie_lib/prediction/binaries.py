@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from curie_lib.inputs.compositions import format_formula, fraction_matrix
+from curie_lib.inputs.compositions import format_formula, fraction_matrix, made_of
 
 PAPER_BINARIES = (
     ("Co", "Fe"),
@@ -45,9 +45,9 @@ def measured_in_system(table: pd.DataFrame, elements: Sequence[str]) -> pd.DataF
       formula   tc    Fe    Ni
     0   FeNi3  870  0.25  0.75
     """
-    shares = fraction_matrix(table["formula"], elements)
-    rows = table[["formula", "tc"]].reset_index(drop=True).join(shares)
-    return rows[shares.sum(axis=1) > 1 - 1e-9]
+    rows = table[["formula", "tc"]].reset_index(drop=True)
+    rows = rows[made_of(rows["formula"], elements)]
+    return rows.join(fraction_matrix(rows["formula"], elements).set_axis(rows.index))
 
 
 def drift_in_gaps(

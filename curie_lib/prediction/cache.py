@@ -77,18 +77,18 @@ def _store(model: Predictor, path: Path) -> None:
             old.with_suffix(".lock").unlink(missing_ok=True)
 
 
-def _cached(key: object, make: Callable[[], Model], kind: type[Model]) -> Model:
+def _cached(key: object, make: Callable[[], Model], kind: type[Model], progress: bool) -> Model:
     """The model that `key` stands for, as a `kind`. If it is not cached, one process `make`s it."""
     path = _model_path(key)
-    if model := _load(path, kind):
-        return model
-    from filelock import FileLock
+    if not (model := _load(path, kind)):
+        from filelock import FileLock
 
-    with ExitStack() as stack:
-        with suppress(OSError):  # in a cache that cannot be written, every run fits its own
-            stack.enter_context(FileLock(path.with_suffix(".lock")))
-        if not (model := _load(path, kind)):
-            _store(model := make(), path)
+        with ExitStack() as stack:
+            with suppress(OSError):  # in a cache that cannot be written, every run fits its own
+                stack.enter_context(FileLock(path.with_suffix(".lock")))
+            if not (model := _load(path, kind)):
+                _store(model := make(), path)
+    model.progress = progress
     return model
 
 
@@ -105,11 +105,7 @@ def _fit(table: pd.DataFrame, progress: bool, **labels: Any) -> CurieRegressor:
     }
     if "source" in table:
         extras["source"] = table["source"].fillna("").astype(str)
-    model = _regressor()(progress=progress)
-    model.fit(table["formula"], table["tc"], **extras, **labels)
-    if progress:
-        print("Learning which compounds are ferromagnets at all.", file=sys.stderr)
-    return model.set_params(progress=False)
+    return _regressor()(progress=progress).fit(table["formula"], table["tc"], **extras, **labels)
 
 
 def fit_cached(
@@ -122,7 +118,7 @@ def fit_cached(
     table : pandas.DataFrame
         ``formula`` and ``tc`` (K), and optionally ``tc_min``, ``tc_max`` and ``source``.
     progress : bool
-        Show the progress of a fit on standard error.
+        Show the progress of a fit, and of long predictions, on standard error.
     **labels
         ``nonferromagnets`` and ``unlabelled``, as in `CurieRegressor.fit`.
     """
@@ -130,7 +126,7 @@ def fit_cached(
         raise ValueError(f"The table needs the columns formula and tc; it has {list(table)}.")
     lists = {name: list(formulas) for name, formulas in labels.items()}
     key = table.filter(["formula", "tc", "tc_min", "tc_max", "source"]).to_dict("list"), lists
-    return _cached(key, lambda: _fit(table, progress, **lists), _regressor())
+    return _cached(key, lambda: _fit(table, progress, **lists), _regressor(), progress)
 
 
 def default_predictor(
@@ -142,10 +138,12 @@ def default_predictor(
     files = data == "published" and [FILES, *optional_files([*MORE_MEASUREMENTS, KNOWN_FILE])]
 
     def make() -> Predictor:
+        if progress:
+            print("Collecting the measurements for a first fit, which is kept.", file=sys.stderr)
         table = with_series_ends(reference_collection(all_reports(data=data)))
         return _fit(table, progress, unlabelled=known_compounds(data=data)["formula"])
 
-    return _cached(("reference", files), make, kind)
+    return _cached(("reference", files), make, kind, progress)
 
 
 def default_model(data: str = "auto", *, progress: bool = True) -> CurieRegressor:

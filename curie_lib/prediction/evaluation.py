@@ -15,8 +15,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import average_precision_score, precision_score, recall_score
 from sklearn.model_selection import GroupKFold, KFold
 
-from curie_lib.inputs.compositions import chemical_system, nearest_composition
-from curie_lib.inputs.datasets import SAME_COMPOUND
+from curie_lib.inputs.compositions import chemical_system
+from curie_lib.inputs.datasets import is_new
 from curie_lib.inputs.formulas import parse_formula
 
 
@@ -26,17 +26,6 @@ class Split(NamedTuple):
     train: pd.DataFrame
     test: pd.DataFrame
     repeat: int = 0
-
-
-def is_new(formulas: Iterable[str], known: Iterable[str]) -> np.ndarray:
-    """Whether each formula has no composition of `known` within 1 at.% in every element.
-
-    Examples
-    --------
-    >>> is_new(["Fe50.5Ni49.5", "Fe52Ni48"], ["FeNi"])
-    array([False,  True])
-    """
-    return nearest_composition(formulas, known, within=SAME_COMPOUND)[0] < 0
 
 
 def fold_splits(

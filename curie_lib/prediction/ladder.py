@@ -8,12 +8,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.model_selection import GroupKFold
 
 from curie_lib.inputs.compositions import chemical_system, fraction_matrix, share_matrix
-from curie_lib.inputs.datasets import merge_reports
+from curie_lib.inputs.datasets import is_new, merge_reports
 from curie_lib.inputs.elements import SYMBOLS
 from curie_lib.inputs.formulas import parse_formula
 from curie_lib.inputs.own_tables import COMPILED
 from curie_lib.inputs.reports import TEXT_MINED
-from curie_lib.prediction.evaluation import Split, is_new
+from curie_lib.prediction.evaluation import Split
 from curie_lib.prediction.model.features import RARE_EARTHS, Encoder
 from curie_lib.prediction.model.predictor import Predictor
 from curie_lib.prediction.reference import reference_collection, with_series_ends
@@ -77,14 +77,7 @@ def source_split(reports: pd.DataFrame, source: str, known: Iterable[str]) -> Sp
 def hide_labels(model: Predictor, hidden: Iterable[str]) -> None:
     """Keep whole chemical systems from a fitted model's ``p_ferro``, whoever lists them."""
     hidden = list(set(hidden))
-    model._forget("order_", "other_shares_", "_evidence")
-    ferromagnets, others = model.labels_
-    model.labels_ = (
-        ferromagnets[~np.isin(systems(ferromagnets), hidden)],
-        others[~np.isin(systems(others["formula"]), hidden)],
-    )
-    unlabelled = np.array(model.unlabelled_, object)
-    model.unlabelled_ = unlabelled[~np.isin(systems(unlabelled), hidden)].tolist()
+    model.keep_labels(lambda formulas: ~np.isin(systems(formulas), hidden))
 
 
 def doping_series(table: pd.DataFrame, *, least: int) -> Iterator[pd.DataFrame]:

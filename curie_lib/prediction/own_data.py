@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from curie_lib.inputs.compositions import composition_keys, nearest_composition
-from curie_lib.inputs.datasets import SAME_COMPOUND, merge_reports
-from curie_lib.inputs.reports import TEXT_MINED
+from curie_lib.inputs.compositions import composition_keys
+from curie_lib.inputs.datasets import is_new, merge_reports
+from curie_lib.inputs.reports import TEXT_MINED, YOURS
 from curie_lib.inputs.tables import unique_names
 from curie_lib.inputs.tables.compounds import read_compounds
 from curie_lib.prediction.cache import fit_cached
 from curie_lib.prediction.model.arguments import MAX_COMPOUNDS
-from curie_lib.prediction.model.order import YOURS
 from curie_lib.prediction.model.predictor import Predictor
 
 #: A measurement conflicts with another report of its compound if they differ by more (K).
@@ -84,9 +83,9 @@ def score_table(
     reason[(reason == "") & (measurements["tc"] == 0).to_numpy()] = "it is marked as no ferromagnet"
     usable = reason == ""
     group = np.full(len(rows), "", dtype=object)
-    if usable.any():
-        _, distance = nearest_composition(rows["input"][usable], model.training_["formula"])
-        group[usable] = np.where(distance <= SAME_COMPOUND, "known", "new")
+    group[usable] = np.where(
+        is_new(rows["input"][usable], model.training_["formula"]), "new", "known"
+    )
     reason[usable & rows["tc"].isna().to_numpy()] = "no Curie point was predicted"
     measured = measurements["tc"].to_numpy()
     error = np.where(reason == "", rows["tc"] - measured, np.nan)
@@ -144,7 +143,13 @@ def add_measurements(
         ``formula``; the user's median, lowest and highest value; and the training table's
         ``listed_tc``, which is NaN if the user's rows conflict only with each other.
     """
-    yours, listed = _your_values(measurements), merge_reports(training)
+    return _added(training, _your_values(measurements), tolerance)
+
+
+def _added(
+    training: pd.DataFrame, yours: pd.DataFrame, tolerance: float
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    listed = merge_reports(training)
     added = yours.assign(source=YOURS) if "source" in listed else yours
     table = merge_reports(pd.concat([listed, added]), tc="last")
     before = listed["tc"].set_axis(composition_keys(listed["formula"]))
@@ -186,8 +191,8 @@ def train_model(
     conflicts : pandas.DataFrame
         As from `add_measurements`.
     """
-    table, conflicts = add_measurements(model.training_, measurements)
     yours = _your_values(measurements)
+    table, conflicts = _added(model.training_, yours, TOLERANCE)
     if (n := (yours["tc"] > 0).sum()) <= FEW_SAMPLES:
         return model.with_measurements(yours["formula"], yours["tc"]), conflicts
     if n > MAX_COMPOUNDS:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from curie_lib.inputs.compositions import chemical_system, composition_keys, share_matrix
-from curie_lib.inputs.datasets import add_nonmagnetic_elements
+from curie_lib.inputs.compositions import chemical_system, is_among, share_matrix
+from curie_lib.inputs.datasets import add_nonmagnetic_elements, at_zero
 from curie_lib.inputs.elements import element_properties
 from curie_lib.inputs.formulas import parse_formula
 from curie_lib.inputs.own_tables import COMPILED, nonferromagnets
@@ -45,6 +45,6 @@ def with_series_ends(magnets: pd.DataFrame) -> pd.DataFrame:
     others = nonferromagnets().query("t_neel.isna()")
     known, asked = (t["formula"].map(parse_formula).map(chemical_system) for t in (magnets, others))
     ends = others[asked.map(known.value_counts()).ge(2)]
-    ends = ends[~composition_keys(ends["formula"]).isin(composition_keys(magnets["formula"]))]
-    zeros = ends[["formula"]].assign(tc=0.0, n_reports=0, tc_min=0.0, tc_max=0.0, source=COMPILED)
+    ends = ends[~is_among(ends["formula"], magnets["formula"])]
+    zeros = at_zero(ends["formula"]).assign(source=COMPILED)
     return add_nonmagnetic_elements(pd.concat([magnets, zeros])).fillna({"source": ""})

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from curie_lib.inputs.compositions import composition_keys, fraction_matrix
+from curie_lib.inputs.compositions import fraction_matrix, is_among, made_of
 from curie_lib.inputs.formulas.series import FormulaSeries
-from curie_lib.prediction.model.order import YOURS
+from curie_lib.inputs.reports import YOURS
 from curie_lib.prediction.model.predictor import Predictor
 
 MAX_POINTS = 2_001
@@ -115,11 +115,13 @@ def listed_compounds(model: Predictor, elements: Sequence[str]) -> pd.DataFrame:
         ``formula``, ``tc`` (K) and its ``source``. A substance that is no ferromagnet has no
         ``tc``, but a ``kind`` such as "antiferromagnet". A user's sample replaces other reports.
     """
-    magnets = model.training_[model.training_["tc"] > 0].assign(kind="")
+    magnets = model.magnets_.assign(kind="")
     known = pd.concat([magnets, model.labels_[1]])[["formula", "tc", "kind", "source"]]
-    known = known[fraction_matrix(known["formula"], elements).sum(axis=1).to_numpy() > 1 - 1e-9]
-    keys, yours = composition_keys(known["formula"]), (known["source"] == YOURS).to_numpy()
-    return known[yours | ~keys.isin(keys[yours])].reset_index(drop=True)
+    known = known[made_of(known["formula"], elements)]
+    yours = (known["source"] == YOURS).to_numpy()
+    return known[yours | ~is_among(known["formula"], known["formula"][yours])].reset_index(
+        drop=True
+    )
 
 
 def _on_the_line(model: Predictor, formulas: pd.Series) -> pd.DataFrame:

@@ -4,7 +4,6 @@
 and a listed one that has been edited is first set aside.
 """
 
-import hashlib
 import json
 import os
 import shutil
@@ -15,7 +14,7 @@ from typing import Any
 
 import pandas as pd
 
-from curie_lib.inputs.paths import atomic_path
+from curie_lib.inputs.paths import atomic_path, checksum
 from curie_lib.reproduce.scorecard import COLUMNS
 
 FORMAT = 1
@@ -49,14 +48,10 @@ def _write_manifest(out: Path, notebooks: dict[str, Any]) -> None:
         temporary.write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
 
 
-def _checksum(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
 def _entry(
     folder: Path, files: list[str], settings: dict[str, Any], seconds: float
 ) -> dict[str, Any]:
-    sums = {path: _checksum(folder / path) for path in files}
+    sums = {path: checksum(folder / path) for path in files}
     return {"settings": settings, "seconds": round(seconds, 1), "files": files, "sha256": sums}
 
 
@@ -90,7 +85,7 @@ def edited_files(out: Path, notebook: str) -> list[str]:
     """Those of a notebook's files in `out`, and the scorecard, that someone has changed."""
     manifest = read_manifest(out)
     sums = manifest.get(notebook, {}).get("sha256", {})
-    edited = [p for p in sums if (out / p).is_file() and _checksum(out / p) != sums[p]]
+    edited = [p for p in sums if (out / p).is_file() and checksum(out / p) != sums[p]]
     scorecard = out / _SCORECARD
     if scorecard.is_file() and scorecard.read_bytes() != _scorecard_bytes(out):
         edited.append(_SCORECARD)

@@ -19,14 +19,15 @@ from nbformat import NotebookNode
 from curie_lib.inputs.download import resolve_data
 from curie_lib.inputs.numerics import check_count
 from curie_lib.inputs.paths import notebook_dir
+from curie_lib.inputs.resources import duration
 from curie_lib.reproduce import results
 from curie_lib.reproduce.job import Job
 from curie_lib.reproduce.profiles import PROFILES, typical_seconds
 from curie_lib.reproduce.schedule import (
     default_jobs,
-    duration,
     kernel_environment,
     run_side_by_side,
+    time_left,
 )
 
 _SET_BY_OPTIONS = ("profile", "data", "out")
@@ -175,7 +176,7 @@ def reproduce(
         }
         print(
             f"Running {len(paths)} notebook(s), {jobs} at a time: {profile} profile, "
-            f"{common['data']} data. Two cores need up to about {duration(sum(seconds.values()))}.",
+            f"{common['data']} data. This takes roughly {duration(time_left(seconds, jobs))}.",
             flush=True,
         )
         run_side_by_side(seconds, work, jobs)

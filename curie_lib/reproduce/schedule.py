@@ -10,22 +10,18 @@ from contextlib import suppress
 from pathlib import Path
 
 import joblib
-import psutil
 from tqdm import tqdm
 
+from curie_lib.inputs.resources import duration, free_memory
 from curie_lib.reproduce.job import Job
 
 _MEMORY = 2e9  # bytes that the hungriest notebook needs, with its workers
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _MATH_THREADS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
 
 
 def default_jobs() -> int:
     """One notebook for each core, as far as the free memory allows."""
-    memory = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # not in a container, or in one without a limit
-        memory = min(memory, int(_CONTAINER_LIMIT.read_text()))
-    return max(1, min(joblib.cpu_count(), int(memory / _MEMORY)))
+    return max(1, min(joblib.cpu_count(), int(free_memory() / _MEMORY)))
 
 
 def kernel_environment(jobs: int) -> dict[str, str]:
@@ -44,15 +40,10 @@ def kernel_environment(jobs: int) -> dict[str, str]:
     return {**os.environ, **chosen}
 
 
-def duration(seconds: float) -> str:
-    """A time as people say it.
-
-    Examples
-    --------
-    >>> duration(42.3), duration(400)
-    ('42 s', '7 min')
-    """
-    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+def time_left(seconds: Mapping[Job, float], jobs: int) -> float:
+    """The typical time until these jobs have finished, `jobs` at a time."""
+    left = [typical * (1 - job.progress) for job, typical in seconds.items()]
+    return max([sum(left) / jobs, *left])
 
 
 def run_side_by_side(seconds: Mapping[Job, float], work: Callable[[Job], str], jobs: int) -> None:
@@ -62,7 +53,7 @@ def run_side_by_side(seconds: Mapping[Job, float], work: Callable[[Job], str], j
     which Ctrl-C does not reach: it kills the kernels, and never cuts a step such as a kernel's
     start or the moving of results in two.
     """
-    started, total = time.monotonic(), sum(seconds.values())
+    started, total = time.monotonic(), time_left(seconds, jobs)
     pool = ThreadPoolExecutor(jobs)
     pending: dict[Future[str], Job] = {}
     bar = tqdm(
@@ -75,7 +66,7 @@ def run_side_by_side(seconds: Mapping[Job, float], work: Callable[[Job], str], j
             finished = wait(pending, timeout=1, return_when=FIRST_COMPLETED).done
             lines = [future.result() for future in finished]
             pending = {future: job for future, job in pending.items() if future not in finished}
-            left = sum(seconds[job] * (1 - job.progress) for job in pending.values())
+            left = time_left({job: seconds[job] for job in pending.values()}, jobs)
             elapsed = time.monotonic() - started
             # The pace so far, steadied at first by a minute at the typical pace.
             estimate = left * (elapsed + 60) / (total - left + 60)

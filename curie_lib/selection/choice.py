@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import mean_absolute_error, r2_score
 from sklearn.model_selection import RepeatedKFold
 
+from curie_lib.inputs.resources import progress_bar
 from curie_lib.selection.folds import make_folds, split_groups
 from curie_lib.selection.kernel_ridge import GAMMAS, LAMBDAS, check_grid
 from curie_lib.selection.luck import predict_new
@@ -21,7 +22,6 @@ from curie_lib.selection.subsets.checks import (
     split_blank_targets,
 )
 from curie_lib.selection.subsets.methods import Method
-from curie_lib.selection.subsets.waiting import progress_bar
 
 OUTER_FOLDS = 5
 
@@ -110,7 +110,7 @@ def choose_subset(
     if "cv" in options:
         raise ValueError("choose_subset draws its own folds. Give groups, or use search_subsets.")
     X, y, groups, blank = split_blank_targets(X, y, groups)
-    grid: dict = dict(zip(["gammas", "lambdas"], check_grid(gammas, lambdas), strict=True))
+    grid = check_grid(gammas, lambdas)
     widths: dict = {name: options[name] for name in ("beam", "n_finalists") if name in options}
     max_size = largest_size(max_size, X.shape[1])
     method = Method(len(X), X.shape[1], max_size, grid, groups is None, widths)

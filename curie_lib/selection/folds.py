@@ -42,6 +42,16 @@ class Folds(NamedTuple):
     complete: np.ndarray
     pooled: bool = True
 
+    @property
+    def test_sets(self) -> np.ndarray:
+        """Where in `rows` each set that gets a score starts, and the last one ends."""
+        return self.repeats if self.pooled else self.bounds
+
+    @property
+    def repeat_of(self) -> np.ndarray:
+        """The repeat that each of `rows` belongs to."""
+        return np.repeat(np.arange(len(self.repeats) - 1), np.diff(self.repeats))
+
 
 def paper_cv(n_repeats: int = 100, random_state: int = 0) -> RepeatedKFold:
     """Return the protocol of Dam et al.: 10-fold cross-validation, repeated 100 times."""
@@ -80,8 +90,7 @@ def make_folds(
     index = np.arange(n_rows)  # indexing it turns lists, masks and negative rows into positions
     splitter = paper_cv() if cv is None else check_cv(cv)
     most = min(MAX_ENTRIES // n_rows, MAX_SPLITS)
-    if groups is not None and np.shape(groups) != (n_rows,):
-        raise ValueError(f"groups has shape {np.shape(groups)}. Give one label for each row.")
+    check_groups(groups, n_rows)
     if groups is not None and (cv is None or isinstance(cv, Integral)):
         drawn = split_groups(splitter, groups)
     else:
@@ -101,6 +110,12 @@ def make_folds(
     used = (np.bincount(np.concatenate(split)) for split in splits)
     complete = np.array([count.tobytes() == once for count in used])
     return Folds(n_rows, trains, rows, bounds, _repeat_bounds(rows, bounds), complete, pooled)
+
+
+def check_groups(groups: ArrayLike | None, n_rows: int) -> None:
+    """Raise ValueError unless there are no groups, or one label for each row."""
+    if groups is not None and np.shape(groups) != (n_rows,):
+        raise ValueError(f"groups has shape {np.shape(groups)}. Give one label for each row.")
 
 
 def split_groups(splitter: Any, groups: ArrayLike) -> Iterator[tuple[np.ndarray, np.ndarray]]:

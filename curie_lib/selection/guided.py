@@ -19,7 +19,14 @@ from numpy.typing import ArrayLike
 
 from curie_lib.inputs.numerics import check_count
 from curie_lib.selection.subsets.finalists import best_first
-from curie_lib.selection.subsets.masks import bits, neighbours, spell, twin_masks
+from curie_lib.selection.subsets.masks import (
+    bits,
+    column_mask,
+    neighbours,
+    spell,
+    split_by_size,
+    twin_masks,
+)
 from curie_lib.selection.subsets.stages import StagedScores
 from curie_lib.selection.subsets.waiting import announce, guided_seconds
 
@@ -42,13 +49,6 @@ class _Space(NamedTuple):
     def ranked(self, scores: dict[int, float]) -> list[int]:
         """Return the scored subsets that meet the constraints, best first."""
         return sorted(sorted(filter(self.holds, scores)), key=scores.__getitem__, reverse=True)
-
-    def ranked_by_size(self, scores: dict[int, float]) -> Iterable[list[int]]:
-        """Return the same, as one list for each size."""
-        sizes = defaultdict(list)
-        for mask in self.ranked(scores):
-            sizes[mask.bit_count()].append(mask)
-        return sizes.values()
 
 
 class GuidedSearch(StagedScores):
@@ -105,7 +105,7 @@ class GuidedSearch(StagedScores):
         """
         space = self._space(among, require, max_size)
         self._climb(space)
-        sizes = space.ranked_by_size(self.scores)
+        sizes = split_by_size(space.ranked(self.scores))
         return self._conclude(space, [self._distinct(ranked, self.n_finalists) for ranked in sizes])
 
     def best(
@@ -122,22 +122,16 @@ class GuidedSearch(StagedScores):
 
     def score(self, subsets: Iterable[Names]) -> pd.DataFrame:
         """Score the given subsets by the full protocol, in order. Later searches build on them."""
-        masks = [self._mask(subset) for subset in subsets]
+        masks = [column_mask(subset, self.names) for subset in subsets]
         if not all(masks):
             raise ValueError("A subset is empty. Give each at least one column.")
         self.seed(masks)
         return self.finalists(masks)
 
-    def _mask(self, names: Names) -> int:
-        names = dict.fromkeys([names] if isinstance(names, str) else names)
-        if unknown := [name for name in names if name not in self.names]:
-            raise ValueError(f"No column is named {unknown[0]!r}. Choose from {self.names}.")
-        return sum(1 << self.names.index(name) for name in names)
-
     def _space(self, among: Names | None, require: Names, max_size: int | None) -> _Space:
         """Check the constraints, refuse a search that is too large, and warn of a long one."""
-        required = self._mask(require)
-        movable = self._mask(self.names if among is None else among) & ~required
+        required = column_mask(require, self.names)
+        movable = column_mask(self.names if among is None else among, self.names) & ~required
         limit = len(self.names) if max_size is None else check_count("max_size", max_size)
         if not required | movable:
             raise ValueError("No column is left to choose from. Name some in among or require.")
@@ -164,12 +158,12 @@ class GuidedSearch(StagedScores):
                     (parent, [m for m in neighbours(parent, movable) if self._is_new(m, limit)])
                     for parent in reversed(parents)
                 )
-                sizes = space.ranked_by_size(estimates)
+                sizes = split_by_size(space.ranked(estimates))
                 self.seed(mask for ranked in sizes for mask in ranked[: _PROMOTED * self.beam])
 
     def _beams(self, space: _Space) -> Iterable[int]:
         """Yield the best few subsets of each size."""
-        for ranked in space.ranked_by_size(self.scores):
+        for ranked in split_by_size(space.ranked(self.scores)):
             yield from self._distinct(ranked, self._width(ranked[0] & space.movable))
 
     def _width(self, chosen: int) -> int:

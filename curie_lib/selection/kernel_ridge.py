@@ -109,7 +109,7 @@ def score_subset(
     (1.0, 10.0)
     """
     X, y = check_arrays(X, y)
-    gammas, lambdas = check_grid(gammas, lambdas)
+    gammas, lambdas = check_grid(gammas, lambdas).values()
     folds = make_folds(cv, X, y, groups, pooled=pooled)
     points = [(gamma, lam) for gamma in gammas for lam in lambdas]
     with one_blas_thread():
@@ -136,12 +136,10 @@ def cv_predictions(
     X, y = check_arrays(X, y)
     check_grid([gamma], [lam])
     folds = make_folds(cv, X, y)
-    counts = np.diff(folds.repeats)
-    predictions = np.full((len(counts), len(y)), np.nan)
-    repeat = np.repeat(np.arange(len(counts)), counts)
+    predictions = np.full((len(folds.repeats) - 1, len(y)), np.nan)
     with one_blas_thread():
         residuals = _residuals(y, [(X, gamma, lam)], folds, penalty)[0]
-    predictions[repeat, folds.rows] = y[folds.rows] - residuals
+    predictions[folds.repeat_of, folds.rows] = y[folds.rows] - residuals
     return predictions
 
 
@@ -173,15 +171,15 @@ def one_blas_thread() -> AbstractContextManager:
     return _THREAD_POOLS.limit(limits=1, user_api="blas")
 
 
-def check_grid(gammas: ArrayLike, lambdas: ArrayLike) -> tuple[list[float], list[float]]:
-    """Return both axes of a grid as lists, or raise ValueError unless they are positive."""
-    axes = []
+def check_grid(gammas: ArrayLike, lambdas: ArrayLike) -> dict[str, Any]:
+    """Return both axes of a grid by name, or raise ValueError unless they are positive."""
+    axes = {}
     for name, values in (("gammas", gammas), ("lambdas", lambdas)):
         axis = np.atleast_1d(np.asarray(values, dtype=float))
         if axis.ndim != 1 or not axis.size or not (np.isfinite(axis) & (axis > 0)).all():
             raise ValueError(f"{name} must be one or more positive numbers, not {values!r}.")
-        axes.append(axis.tolist())
-    return axes[0], axes[1]
+        axes[name] = axis.tolist()
+    return axes
 
 
 def check_arrays(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -222,13 +220,13 @@ def _penalised(kernel: np.ndarray, lam: float) -> np.ndarray:
 
 def _mae(residuals: np.ndarray, folds: Folds) -> float:
     """Return one model's mean absolute error."""
-    parts = folds.repeats if folds.pooled else folds.bounds
+    parts = folds.test_sets
     return float((np.add.reduceat(np.abs(residuals), parts[:-1]) / np.diff(parts)).mean())
 
 
 def _repeat_r2(residuals: np.ndarray, y: np.ndarray, folds: Folds) -> np.ndarray:
     """Return R² (eq. 3) of shape (n_models, n_repeats)."""
-    parts = folds.repeats if folds.pooled else folds.bounds
+    parts = folds.test_sets
     starts, counts = parts[:-1], np.diff(parts)
     truth = y[folds.rows]
     if (np.maximum.reduceat(truth, starts) == np.minimum.reduceat(truth, starts)).any():

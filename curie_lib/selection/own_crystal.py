@@ -10,15 +10,15 @@ import pandas as pd
 from pymatgen.core import Composition, Structure
 from sklearn.metrics.pairwise import rbf_kernel
 
-from curie_lib.inputs.compositions import nearest_composition
+from curie_lib.inputs.compositions import EQUAL, nearest_composition
 from curie_lib.inputs.crystal_files import read_crystal
-from curie_lib.inputs.own_tables import nonferromagnets
+from curie_lib.inputs.formulas import spelled
+from curie_lib.inputs.own_tables import COMPILED, nonferromagnets
 from curie_lib.selection.crystals import binary_elements, is_binary
 from curie_lib.selection.descriptors import PAPER_EIGHT, describe_structure, rare_earth_table
 from curie_lib.selection.kernel_ridge import cv_predictions, scale_columns, score_subset
 
 _MARGIN = 0.05  # computed and measured cells of one phase differ by a few per cent in volume
-_EQUAL = 1e-6  # in atomic fraction
 
 
 class CrystalPrediction(NamedTuple):
@@ -116,7 +116,7 @@ def predict_crystal(
         row |= {name: getattr(ridge, name) for name in ("tc", "tc_low", "tc_high", "status")}
         row |= {"note": "; ".join(dict.fromkeys(notes)), "method": "kernel ridge"}
         if np.isnan(row["measured"]) and not np.isnan(ridge.measured):
-            row |= {"measured": ridge.measured, "source": "model-compiled"}
+            row |= {"measured": ridge.measured, "source": COMPILED}
         row |= ridge.descriptors
     return pd.DataFrame([row])
 
@@ -129,13 +129,11 @@ def _composition(structure: Structure) -> Composition:
 
 
 def _formula(structure: Structure) -> str:
-    amounts = _composition(structure).get_el_amt_dict()
-    shown = {s: np.format_float_positional(n, precision=6, trim="-") for s, n in amounts.items()}
-    return "".join(symbol + amount * (amount != "1") for symbol, amount in shown.items())
+    return spelled(_composition(structure).get_el_amt_dict())
 
 
 def _same(formulas: pd.Series, formula: str) -> np.ndarray:
-    return nearest_composition(formulas, [formula])[1] < _EQUAL
+    return nearest_composition(formulas, [formula])[1] < EQUAL
 
 
 def _read_notes(structure: Structure) -> list[str]:

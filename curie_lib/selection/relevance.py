@@ -7,6 +7,7 @@ import pandas as pd
 
 from curie_lib.selection.guided import GuidedSearch
 from curie_lib.selection.kernel_ridge import cv_predictions
+from curie_lib.selection.subsets.masks import column_mask
 
 #: A difference in R² counts when it exceeds this many standard errors.
 THRESHOLD = 2.0
@@ -20,15 +21,14 @@ def row_losses(search: GuidedSearch, model: pd.Series | None) -> np.ndarray:
     predicts the mean of each test set, which scores 0.
     """
     folds = search.folds
-    repeat = np.repeat(np.arange(len(folds.repeats) - 1), np.diff(folds.repeats))
-    sizes = np.diff(folds.repeats if folds.pooled else folds.bounds)
+    sizes = np.diff(folds.test_sets)
     test_set = np.repeat(np.arange(len(sizes)), sizes)
     y = search.y[folds.rows]
     errors = deviations = y - (np.bincount(test_set, y) / sizes)[test_set]
     if model is not None:
         X = search.X[:, [search.names.index(name) for name in model["subset"]]]
         predicted = cv_predictions(X, search.y, gamma=model["gamma"], lam=model["lam"], cv=folds)
-        errors = y - predicted[repeat, folds.rows]
+        errors = y - predicted[folds.repeat_of, folds.rows]
     shares = errors**2 / np.bincount(test_set, deviations**2)[test_set] / len(sizes)
     tested = np.unique(folds.rows)
     return len(tested) * np.bincount(folds.rows, shares)[tested]
@@ -66,8 +66,7 @@ def leave_out(search: GuidedSearch, name: Hashable, *, max_size: int | None = No
         difference ``drop`` and its standard ``error``; ``in_best``, whether the best subset
         holds it; and ``strong``, whether the drop exceeds `THRESHOLD` errors.
     """
-    if name not in search.names:
-        raise ValueError(f"No column is named {name!r}. Choose from {search.names}.")
+    column_mask([name], search.names)  # which refuses an unknown name
     best = without = search.best(max_size=max_size)
     if name in best["subset"]:  # otherwise the winner itself is the best that lacks it
         without = search.best(among=[n for n in search.names if n != name], max_size=max_size)

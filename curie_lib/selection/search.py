@@ -78,7 +78,7 @@ def search_subsets(
         raise ValueError(f"method must be 'guided' or 'exhaustive', not {method!r}.")
     scaled, target, names = check_table(X, y)
     max_size = largest_size(max_size, len(names))
-    grid: dict = dict(zip(["gammas", "lambdas"], check_grid(gammas, lambdas), strict=True))
+    grid = check_grid(gammas, lambdas)
     random_folds = cv is None and groups is None
     if groups is None and (cv is None or isinstance(cv, Integral)):
         copies = copied_rows(scaled, target)

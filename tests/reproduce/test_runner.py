@@ -15,6 +15,7 @@ from filelock import FileLock
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from curie_lib.cli import main
+from curie_lib.inputs import resources
 from curie_lib.inputs.paths import notebook_dir
 from curie_lib.reproduce import schedule
 from curie_lib.reproduce.results import keep_failed, publish, read_manifest
@@ -201,14 +202,14 @@ def test_notebooks_run_at_the_same_time(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("cores", "limit", "jobs"), [(2, "max", 2), (64, "max", 8), (64, "4500000000", 2), (4, "1", 1)]
+    ("cores", "limit", "jobs"), [(2, "max", 2), (64, "max", 8), (64, "5900000000", 2), (4, "1", 1)]
 )
 def test_the_default_fits_the_cores_and_the_memory(cores, limit, jobs, tmp_path, monkeypatch):
     (tmp_path / "limit").write_text(f"{limit}\n")
     memory = psutil.virtual_memory()._replace(available=16e9)
-    monkeypatch.setattr(schedule, "_CONTAINER_LIMIT", tmp_path / "limit")
+    monkeypatch.setattr(resources, "_CONTAINER_LIMIT", tmp_path / "limit")
     monkeypatch.setattr(schedule.joblib, "cpu_count", lambda: cores)
-    monkeypatch.setattr(schedule.psutil, "virtual_memory", lambda: memory)
+    monkeypatch.setattr(resources.psutil, "virtual_memory", lambda: memory)
     assert schedule.default_jobs() == jobs
 
 

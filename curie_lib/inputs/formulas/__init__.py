@@ -9,14 +9,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping
+from decimal import Decimal
 from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from curie_lib.inputs.formulas.misspellings import (
     AMBIGUOUS_DOT,
-    MISSING,
     NOT_ATOMS,
+    is_missing,
     why_doubted,
     why_refused,
 )
@@ -88,7 +89,7 @@ def parse_formula(text: str) -> dict[str, float]:
     >>> parse_formula("Ni-20 at.% Cr")
     {'Ni': 0.8, 'Cr': 0.2}
     """
-    return _fractions(_read(text)[0])
+    return as_fractions(_read(text)[0])
 
 
 def read_formula(text: str) -> Reading:
@@ -100,7 +101,7 @@ def read_formula(text: str) -> Reading:
     Reading(fractions={'Fe': 1.0}, doubt='a zero was probably typed for the letter O')
     """
     amounts, formula = _read(text)
-    return Reading(_fractions(amounts), why_doubted(formula))
+    return Reading(as_fractions(amounts), why_doubted(formula))
 
 
 def as_written(text: str) -> str:
@@ -118,7 +119,19 @@ def as_written(text: str) -> str:
     amounts, formula = _read(text)
     if _GRAMMAR.fullmatch(formula) and not re.search(r"[0-9]{7}|(?<![0-9])\.", formula):
         return formula.replace(" ", "")
-    return "".join(s + f"{n:.6g}" * (round(n, 9) != 1) for s, n in amounts.items() if n)
+    return spelled(amounts)
+
+
+def spelled(amounts: Mapping[str, float], *, digits: int = 6) -> str:
+    """Write ``{symbol: amount}`` as a formula, to so many significant digits and without 1s.
+
+    Examples
+    --------
+    >>> spelled({"Fe": 2 / 3, "Co": 1, "Ni": 0, "B": 2e-5})
+    'Fe0.666667CoB0.00002'
+    """
+    shown = {symbol: Decimal(f"{n:.{digits}g}") for symbol, n in amounts.items() if n}
+    return "".join(symbol + f"{n:f}" * (n != 1) for symbol, n in shown.items())
 
 
 def percent_bases(text: str) -> list[str]:
@@ -126,7 +139,8 @@ def percent_bases(text: str) -> list[str]:
     return [basis for basis, pattern in _BASES.items() if pattern.search(text)]
 
 
-def _fractions(amounts: Mapping[str, float]) -> dict[str, float]:
+def as_fractions(amounts: Mapping[str, float]) -> dict[str, float]:
+    """Divide amounts by their sum, and leave out those of 0."""
     total = sum(amounts.values())
     return {symbol: amount / total for symbol, amount in amounts.items() if amount}
 
@@ -162,7 +176,7 @@ def _amounts(text: str) -> tuple[Mapping[str, float], str]:
         text = _with_decimal_amounts(with_variables_set(text))
     if not text:
         raise ValueError("it is empty")
-    if text.lower() in MISSING and text != "Na":
+    if is_missing(text):
         raise ValueError("it marks a missing value")
     if "." in text and AMBIGUOUS_DOT.search(text.replace(" ", "")) and not adds_up_to_100(text):
         raise ValueError(
@@ -260,12 +274,13 @@ def _alloy(text: str, bases: list[str]) -> Mapping[str, float]:
         raise ValueError(f"the percentages add up to {total:g}, not 100")
     if bases == ["atomic"]:
         return shares
-    moles = {symbol: share / _atomic_mass(symbol) for symbol, share in shares.items()}
-    return {symbol: 100 * fraction for symbol, fraction in _fractions(moles).items()}
+    moles = {symbol: share / atomic_mass(symbol) for symbol, share in shares.items()}
+    return {symbol: 100 * fraction for symbol, fraction in as_fractions(moles).items()}
 
 
 @cache
-def _atomic_mass(symbol: str) -> float:
+def atomic_mass(symbol: str) -> float:
+    """An element's mass in g/mol."""
     from pymatgen.core.periodic_table import Element  # slow to import, and seldom needed
 
     return float(Element(symbol).atomic_mass)

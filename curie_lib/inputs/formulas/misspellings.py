@@ -132,6 +132,11 @@ AMBIGUOUS_DOT = re.compile(
 )
 
 
+def is_missing(cell: str) -> bool:
+    """Tell whether a cell is empty, or holds a mark such as "n/a". Na is sodium."""
+    return cell.lower() in MISSING and cell != "Na"
+
+
 def _first_cause(text: str, rules: list[tuple[re.Pattern[str], str]]) -> str:
     for pattern, cause in rules:
         if match := pattern.search(text):

@@ -40,6 +40,7 @@ _MARKUP = [
     (r"\\[td]?frac\{([0-9]+)\}\{([0-9]+)\}", r"\1/\2"),
     (r"\\(?:math(?:rm|it|bf|sf)|text(?:rm|it|bf)?|ensuremath|mbox|c[eh])\s*\{([^{}]*)\}", r"{\1}"),
     (r"\{([.,])\}", r"\1"),
+    (r"(?<=[0-9}])_(?=\([^()]*[xyzδ])", ""),  # Fe_3_(1-x) is a product
     *((pattern, rf"{_EDGE}\1{_EDGE}") for pattern in _SUBSCRIPTS),
     (r"\\(?:math(?:rm|it|bf|sf)|text(?:rm|it|bf)?|ensuremath|mbox|c[eh]|rm|left|right)\b", ""),
     (r"\\(?:cdot|bullet)", "·"),

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from curie_lib.inputs.formulas import read_formula
-from curie_lib.inputs.formulas.misspellings import MISSING
 
 #: A column name that announces formulas, and one that announces Curie temperatures.
 FORMULA_NAME = re.compile(
@@ -108,11 +107,6 @@ def _digits(cell: str) -> str:
     """A cell in ASCII, without a percent sign."""
     plain = plain_signs(cell).rstrip()
     return _PERCENT.sub("", plain) if plain.endswith("%") else plain
-
-
-def is_missing(cell: str) -> bool:
-    """Tell whether a cell is empty, or holds a mark such as "n/a". Na is sodium."""
-    return cell.lower() in MISSING and cell != "Na"
 
 
 def is_heading(cell: str) -> bool:

@@ -8,10 +8,10 @@ from numbers import Real
 
 import pandas as pd
 
+from curie_lib.inputs.formulas.misspellings import is_missing
 from curie_lib.inputs.tables.cells import (
     Number,
     decimal_mark,
-    is_missing,
     listed,
     number_readings,
     only_number,

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from curie_lib.inputs.formulas import percent_bases
+from curie_lib.inputs.formulas.misspellings import is_missing
 from curie_lib.inputs.formulas.typography import SYMBOLS
 from curie_lib.inputs.tables.cells import (
     BALANCE,
     holds_formulas,
     is_formula,
     is_heading,
-    is_missing,
     is_number,
     number_readings,
     option,

@@ -5,12 +5,12 @@ import statistics
 from collections.abc import Sequence
 from functools import lru_cache
 
+from curie_lib.inputs.formulas.misspellings import is_missing
 from curie_lib.inputs.formulas.typography import SYMBOLS
 from curie_lib.inputs.tables.bases import bases_in
 from curie_lib.inputs.tables.cells import (
     BALANCE,
     Ambiguous,
-    is_missing,
     is_number,
     listed,
     number_readings,

@@ -8,10 +8,8 @@ from scipy.sparse import csr_array
 
 from curie_lib.inputs.compositions import equal_among
 from curie_lib.inputs.elements import SYMBOLS
-from curie_lib.inputs.own_tables import COMPILED
-from curie_lib.inputs.reports import TEXT_MINED
+from curie_lib.inputs.reports import MEASURED, source_kind
 from curie_lib.prediction.model.features import Encoder
-from curie_lib.prediction.model.order import YOURS
 
 N_NEAREST = 3
 SURE = 0.97  # of p_ferro; a listed non-ferromagnet stays below it, even one with two forms
@@ -20,8 +18,7 @@ SURE = 0.97  # of p_ferro; a listed non-ferromagnet stays below it, even one wit
 @cache
 def _mark(source: str) -> str:
     """What to say after a value that is no curated measurement."""
-    marks = {COMPILED: COMPILED, TEXT_MINED: "text-mined", YOURS: YOURS}
-    return next((f", {mark}" for start, mark in marks.items() if source.startswith(start)), "")
+    return "" if (kind := source_kind(source)) in ("", MEASURED) else f", {kind}"
 
 
 def elements_among(shares: csr_array, which: np.ndarray) -> list[str]:

@@ -29,9 +29,9 @@ ACTINIDES = members("Ac Th Pa U Np Pu Am Cm Bk Cf Es Fm Md No Lr")
 HALOGENS = members("F Cl Br I")
 CHALCOGENS = members("S Se Te")
 OXYGEN = members("O")
-_ANIONS = OXYGEN + HALOGENS + CHALCOGENS
+ANIONS = OXYGEN + HALOGENS + CHALCOGENS
 _INTERSTITIALS = members("H B C N")
-_METALS = 1 - _ANIONS - _INTERSTITIALS
+_METALS = 1 - ANIONS - _INTERSTITIALS
 _FAMILIES = {
     "3d magnet": MAGNETIC_3D,
     "Fe and Co": members("Fe Co"),
@@ -47,7 +47,7 @@ _FAMILIES = {
     "pnictogen": members("P As Sb Bi"),
     "interstitial": _INTERSTITIALS,
     "C and N": members("C N"),
-    "anion": _ANIONS,
+    "anion": ANIONS,
     "chalcogen": CHALCOGENS,
     "halogen": HALOGENS,
 }
@@ -153,13 +153,13 @@ def _partners(x: csr_array, table: pd.DataFrame) -> Features:
     return {
         f"partner {name}": _mean(x, table[name], others, 0.8 * table[name].min())
         for name in _PARTNER_PROPERTIES
-    } | {"anion electronegativity": _mean(x, table["electronegativity"], _ANIONS, 1.5)}
+    } | {"anion electronegativity": _mean(x, table["electronegativity"], ANIONS, 1.5)}
 
 
 def _ionic(x: csr_array, table: pd.DataFrame) -> Features:
     """Charges and sites, as in a perovskite ABO3: large A cations, small B cations and anions."""
     charge, radius = table["charge"].to_numpy(), table["ionic_radius"].to_numpy()
-    cations, anions, magnetic = 1 - _ANIONS, x @ _ANIONS, x @ MAGNETIC_3D
+    cations, anions, magnetic = 1 - ANIONS, x @ ANIONS, x @ MAGNETIC_3D
     large = (radius > 1) * ((table["group"].to_numpy() <= 3) + members("Pb Bi"))
     small = cations - large
     oxidation = _ratio(-(x @ (charge * (1 - MAGNETIC_3D))), magnetic).clip(0, 6)

@@ -1,9 +1,10 @@
 """Learn a kernel from the leave-one-out error, which has a closed form, on small batches."""
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
 from curie_lib._compiled.distances import gap_sums
-from curie_lib.inputs.numerics import inverse_root, largest
+from curie_lib.inputs.numerics import largest
 from curie_lib.prediction.model.kernel import LEAST_NOISE, Kernel
 
 N_STEPS = 120
@@ -22,12 +23,14 @@ def loss_gradient(
     s, (d1, d2) = kernel.share, kernel.distances(X, X)
     rough, decay = np.exp(-d1), np.exp(-d2)
     smooth = (1 + d2) * decay
-    R = inverse_root(s * rough + (1 - s) * smooth + kernel.noise * np.eye(len(z), dtype=X.dtype))
-    P = R.T @ R
+    identity = np.eye(len(z), dtype=X.dtype)
+    covariance = s * rough + (1 - s) * smooth + kernel.noise * identity
+    P = cho_solve(cho_factor(covariance.T, check_finite=False), identity.T, check_finite=False).T
     alpha, diagonal = P @ z, P.diagonal()
     r = alpha / diagonal
     pull = weight * r / np.sqrt(r**2 + 0.03**2) / diagonal
     W = (P * (pull * r)) @ P - np.outer(P @ pull, alpha)  # the gradient in the kernel matrix
+    W = (W + W.T) / 2
     sums = gap_sums(np.ascontiguousarray(X.T), -s * W * rough, (s - 1) * W * decay)
     by_share = s * (1 - s) * np.sum(W * (rough - smooth))
     by_noise = (kernel.noise - LEAST_NOISE) * W.trace()
@@ -47,9 +50,12 @@ def learn_kernel(X: np.ndarray, root_tc: np.ndarray, *, seed: int) -> Kernel:
     theta = np.append(start, [0.0, np.log(0.01)])
     momentum, variance = np.zeros_like(theta), np.zeros_like(theta)
     columns = np.asfortranarray(X)
+    magnitudes = abs(columns)
     for step in range(1, N_STEPS + 1):
         centres = X[rng.integers(n_rows, size=N_PATCHES)]
-        distance = Kernel.from_vector(theta).distances(centres, columns)[0]
+        kernel = Kernel.from_vector(theta)
+        sizes = np.tile(magnitudes @ kernel.u, (2, 1))  # right for d1; d2 is not used
+        distance = kernel.distances(centres, columns, sizes)[0]
         batch = np.unique(largest(-distance, min(PATCH_SIZE, n_rows)))
         gradient = loss_gradient(theta, X[batch], z[batch], weight[batch])
         momentum += 0.1 * (gradient - momentum)

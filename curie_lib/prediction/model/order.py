@@ -17,14 +17,13 @@ from scipy.sparse import csr_array
 
 from curie_lib.inputs.compositions import composition_keys, share_matrix
 from curie_lib.inputs.own_tables import COMPILED, magnets, nonferromagnets
-from curie_lib.inputs.reports import TEXT_MINED
+from curie_lib.inputs.reports import TEXT_MINED, YOURS
 from curie_lib.prediction.model.features import MAGNETIC, Encoder
 from curie_lib.prediction.model.trees import Trees
 
 N_PARTS = 4
 N_TREES, N_FOLD_TREES = 32, 8  # for each part
 UNLABELLED_WEIGHT = 0.3
-YOURS = "yours"  # the source of a user's own rows
 NO_CURIE_POINT = "no Curie point"  # the kind of a training row at 0 K
 
 

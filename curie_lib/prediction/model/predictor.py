@@ -1,8 +1,9 @@
 """A fitted model's answers: Tc, its interval, the probability of order, and a status."""
 
 import copy
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,10 +15,12 @@ from curie_lib.inputs.compositions import (
     composition_keys,
     equal_among,
     format_formula,
+    is_among,
     share_matrix,
 )
 from curie_lib.inputs.elements import SYMBOLS
 from curie_lib.inputs.formulas import as_written
+from curie_lib.inputs.reports import YOURS
 from curie_lib.prediction.model import status, storage
 from curie_lib.prediction.model.arguments import (
     Formulas,
@@ -31,7 +34,7 @@ from curie_lib.prediction.model.correction import Correction
 from curie_lib.prediction.model.evidence import Evidence, elements_among
 from curie_lib.prediction.model.features import MAGNETIC, Encoder, physics_features
 from curie_lib.prediction.model.intervals import Calibration, check_level
-from curie_lib.prediction.model.order import YOURS, OrderModel, order_labels
+from curie_lib.prediction.model.order import OrderModel, order_labels
 from curie_lib.prediction.model.shells import can_order
 
 SMALL_TABLE = 20
@@ -42,6 +45,7 @@ class Predictor:
     """All that a fitted `CurieRegressor` can do. Unlike fitting, it needs no scikit-learn."""
 
     n_jobs: int | None = -1
+    progress: bool = False
     training_: pd.DataFrame
     nonferromagnets_: list[str]
     unlabelled_: list[str]
@@ -56,11 +60,11 @@ class Predictor:
 
         A formula that cannot be read raises a ValueError.
         """
-        return self._rows(self._numbers, compositions(formulas), 0.9)["tc"].to_numpy(copy=True)
+        return self._in_blocks(self._numbers, formulas, 0.9)["tc"].to_numpy(copy=True)
 
     def predict_interval(self, formulas: Formulas, level: float = 0.9) -> np.ndarray:
         """Bounds (K) that hold the measured Tc with probability `level`, of shape (n, 2)."""
-        rows = self._rows(self._numbers, compositions(formulas), level)
+        rows = self._in_blocks(self._numbers, formulas, level)
         return rows[["tc_low", "tc_high"]].to_numpy(copy=True)
 
     def explain(
@@ -83,36 +87,10 @@ class Predictor:
             training compound; the ``nearest`` listed magnets; ``p_ferro``, the probability of
             ferro- or ferrimagnetic order; and the ``source`` of the listed value.
         """
-        inputs = as_list(formulas)
-        readings, errors = {}, {}
-        for i, item in enumerate(inputs):
-            try:
-                readings[i] = read(item)
-            except ValueError as error:
-                errors[i] = str(error)
         self._check_fitted()
-        evidence = self._evidence  # and with it `order_`, before the threads ask for it
-        rows = self._rows(
-            lambda shares, level: self._explained(shares, level, evidence, between),
-            [reading.fractions for reading in readings.values()],
-            level,
-        ).set_axis(list(readings))
-        written = [
-            as_written(inputs[i])
-            if isinstance(inputs[i], str)
-            else format_formula(reading.fractions)
-            for i, reading in readings.items()
-        ]
-        rows.insert(0, "formula", written)
-        doubtful = [i for i, reading in readings.items() if reading.doubt]
-        rows.loc[doubtful, "note"] = [
-            f"{readings[i].doubt}; {rows.at[i, 'note']}" for i in doubtful
-        ]
-        rows.loc[doubtful, "status"] = rows.loc[doubtful, "status"].replace("ok", "unfamiliar")
-        rows = rows.reindex(range(len(inputs)))
-        rows.insert(0, "input", pd.Series(inputs, dtype=object))
-        text = {"formula": "", "status": "unreadable", "note": errors, "nearest": "", "source": ""}
-        return rows.astype(dict.fromkeys(text, object)).fillna(text).infer_objects()
+        # The evidence, and with it `order_`, is made here, before several threads ask for it.
+        explain = partial(self._explained, evidence=self._evidence, between=between)
+        return self._in_blocks(explain, formulas, level).infer_objects()
 
     def with_measurements(self, formulas: Iterable[str], tc: Iterable[float]) -> Self:
         """A copy that is pulled onto your own samples, without a new fit; see `correction`.
@@ -128,7 +106,7 @@ class Predictor:
         if (abs(order.probability(share_matrix(yours["formula"])) - ordered) > 0.1).any():
             model._forget("order_")  # it has something to learn
         earlier = pd.Series(self.nonferromagnets_, dtype=object)
-        earlier = earlier[~composition_keys(earlier).isin(composition_keys(yours["formula"]))]
+        earlier = earlier[~is_among(earlier, yours["formula"])]
         model.nonferromagnets_ = [*earlier, *yours["formula"][~ordered]]
 
         # The fitted rows keep their places. Older reports are of other samples, so yours replace
@@ -144,6 +122,13 @@ class Predictor:
         found = model.blend_.estimate(model.blend_.X[rows]).root_tc
         model.correction_ = Correction(rows, np.sqrt(table["tc"].to_numpy()[rows]) - found)
         return model
+
+    def keep_labels(self, keep: Callable[[pd.Series], np.ndarray]) -> None:
+        """Let ``p_ferro`` learn only from the formulas that `keep` flags, to test it on others."""
+        (ferromagnets, others), unlabelled = self.labels_, pd.Series(self.unlabelled_, dtype=object)
+        self._forget("order_", "other_shares_", "_evidence")
+        self.labels_ = ferromagnets[keep(ferromagnets)], others[keep(others["formula"])]
+        self.unlabelled_ = unlabelled[keep(unlabelled)].tolist()
 
     def save(self, path: str | Path) -> None:
         """Write the model to a ``.curie`` file, which `curie_lib.load_model` reads."""
@@ -163,6 +148,11 @@ class Predictor:
         return share_matrix(self.training_["formula"])
 
     @property
+    def magnets_(self) -> pd.DataFrame:
+        """The rows of ``training_`` that have a Curie point."""
+        return self.training_[self.training_["tc"] > 0]
+
+    @property
     def elements_(self) -> list[str]:
         """The elements of the training compounds, in alphabetical order."""
         return sorted(SYMBOLS[j] for j in np.unique(self.shares_.indices))
@@ -175,10 +165,12 @@ class Predictor:
     @cached_property
     def order_(self) -> OrderModel:
         """The model behind ``p_ferro``, grown on first use since `predict` has no need of it."""
+        if self.progress:
+            print("Learning which compounds are ferromagnets at all.", file=sys.stderr)
         ferromagnets, others = self.labels_
         listed = pd.concat([self.training_["formula"], ferromagnets, others["formula"]])
         unlabelled = pd.Series(self.unlabelled_, dtype=object)
-        unlabelled = unlabelled[~composition_keys(unlabelled).isin(composition_keys(listed))]
+        unlabelled = unlabelled[~is_among(unlabelled, listed)]
         options: dict[str, Any] = {"seed": self.seed_, "n_jobs": self.n_jobs}
         return OrderModel.fit(ferromagnets, others["formula"], unlabelled, **options)
 
@@ -199,26 +191,28 @@ class Predictor:
     def _check_fitted(self) -> None:
         """A model that was loaded or copied always is; `CurieRegressor` may not be."""
 
-    def _rows(
-        self,
-        describe: Callable[[csr_array, float], pd.DataFrame],
-        asked: Sequence[Mapping[str, float]],
-        level: float,
+    def _in_blocks(
+        self, describe: Callable[[list, float], pd.DataFrame], formulas: Formulas, level: float
     ) -> pd.DataFrame:
-        """`describe` the compositions, block by block."""
+        """`describe` the formulas, block by block."""
         self._check_fitted()
         check_level(level)
-        shares = share_matrix(asked or [{"Fe": 1.0}])  # no rows still have their columns
-        if len(asked) <= BLOCK:
-            return describe(shares, level).head(len(asked))
+        if len(items := as_list(formulas)) <= BLOCK:
+            return describe(items, level)
         from joblib import Parallel, delayed
         from threadpoolctl import threadpool_limits
 
-        blocks = (shares[start : start + BLOCK] for start in range(0, len(asked), BLOCK))
-        with threadpool_limits(1, user_api="blas"):
-            parts = Parallel(self.n_jobs, require="sharedmem")(
-                delayed(describe)(b, level) for b in blocks
-            )
+        from curie_lib.inputs.resources import progress_bar
+
+        def counted(block: list) -> pd.DataFrame:
+            rows = describe(block, level)
+            bar.update(len(block))
+            return rows
+
+        blocks = (items[start : start + BLOCK] for start in range(0, len(items), BLOCK))
+        bar = progress_bar(None, "Predicting", "formulas", show=self.progress, total=len(items))
+        with bar, threadpool_limits(1, user_api="blas"):
+            parts = Parallel(self.n_jobs, require="sharedmem")(map(delayed(counted), blocks))
         return pd.concat(parts, ignore_index=True)
 
     def _estimate(self, shares: csr_array, X: np.ndarray) -> tuple[Estimate, pd.DataFrame]:
@@ -243,10 +237,39 @@ class Predictor:
         low, high = np.fmin(low, facts["measured_min"]), np.fmax(high, facts["measured_max"])
         return pd.DataFrame({"tc": can * root**2, "tc_low": can * low, "tc_high": high})
 
-    def _numbers(self, shares: csr_array, level: float) -> pd.DataFrame:
-        return self._bounded(self._estimate(shares, self.encoder_(shares))[1], level)
+    def _numbers(self, items: list, level: float) -> pd.DataFrame:
+        shares = _shares(compositions(items))
+        facts = self._estimate(shares, self.encoder_(shares))[1]
+        return self._bounded(facts, level).head(len(items))
 
     def _explained(
+        self, items: list, level: float, evidence: Evidence, between: tuple[float, float] | None
+    ) -> pd.DataFrame:
+        readings, errors = {}, {}
+        for i, item in enumerate(items):
+            try:
+                readings[i] = read(item)
+            except ValueError as error:
+                errors[i] = str(error)
+        shares = _shares([reading.fractions for reading in readings.values()])
+        rows = self._judged(shares, level, evidence, between).head(len(readings))
+        rows = rows.set_axis(list(readings))
+        written = [
+            as_written(items[i]) if isinstance(items[i], str) else format_formula(reading.fractions)
+            for i, reading in readings.items()
+        ]
+        rows.insert(0, "formula", written)
+        doubtful = [i for i, reading in readings.items() if reading.doubt]
+        rows.loc[doubtful, "note"] = [
+            f"{readings[i].doubt}; {rows.at[i, 'note']}" for i in doubtful
+        ]
+        rows.loc[doubtful, "status"] = rows.loc[doubtful, "status"].replace("ok", "unfamiliar")
+        rows = rows.reindex(range(len(items)))
+        rows.insert(0, "input", pd.Series(items, dtype=object))
+        text = {"formula": "", "status": "unreadable", "note": errors, "nearest": "", "source": ""}
+        return rows.astype(dict.fromkeys(text, object)).fillna(text)
+
+    def _judged(
         self,
         shares: csr_array,
         level: float,
@@ -258,9 +281,8 @@ class Predictor:
         X = self.order_.encoder(shares, features)
         p_ferro = facts["can"].to_numpy() * self.order_.probability(shares, X)
         counts = np.bincount(self.shares_.indices, minlength=len(SYMBOLS))
-        facts = facts.join(self._bounded(facts, 0.9)).join(
-            evidence.nonferromagnets(shares, X, p_ferro)
-        )
+        usual = self._bounded(facts, 0.9)  # the status does not depend on the level asked for
+        facts = facts.join(usual).join(evidence.nonferromagnets(shares, X, p_ferro))
         # Where the usual form is no ferromagnet, another form makes the odds even at best.
         p_ferro = p_ferro.clip(max=np.where(facts["other_form"] != "", 0.5, 1))
         facts = facts.assign(
@@ -272,7 +294,10 @@ class Predictor:
             unseen=elements_among(shares, counts == 0),
             rare=elements_among(shares, counts < status.FEW_COMPOUNDS),
         )
-        verdicts, numbers = status.judge(facts), self._bounded(facts, level)
+        verdicts, numbers = (
+            status.judge(facts),
+            usual if level == 0.9 else self._bounded(facts, level),
+        )
         numbers[verdicts["status"] == "nonmagnetic"] = np.nan
         # "Does not order" is no temperature, and a user's word on that outweighs a listed one.
         has_tc = (facts["measured"] > 0) & (facts["entry_source"] != YOURS)
@@ -286,3 +311,8 @@ class Predictor:
             above = [self.calibration_.chance_above(*spread, tc) for tc in between]
             rows["chance"] = p_ferro * (above[0] - above[1])
         return rows
+
+
+def _shares(asked: Sequence[Mapping[str, float]]) -> csr_array:
+    """A `share_matrix` with at least one row, so that an answer to no rows has its columns."""
+    return share_matrix(asked or [{"Fe": 1.0}])

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import psutil
 from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -18,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from curie_lib.inputs.compositions import chemical_system
+from curie_lib.inputs.resources import duration, free_memory
 from curie_lib.prediction.model.arguments import (
     MAX_COMPOUNDS,
     Formulas,
@@ -55,7 +54,7 @@ class CurieRegressor(Predictor, RegressorMixin, BaseEstimator):
     n_jobs : int, optional
         Threads; -1 uses every core.
     progress : bool
-        Show the progress of `fit` on standard error.
+        Show the progress of `fit`, and of a long prediction, on standard error.
     calibrate : bool
         False halves the time of `fit` where only `predict` is wanted, as in cross-validation. Every
         interval is then the whole range of temperatures.
@@ -151,7 +150,7 @@ class CurieRegressor(Predictor, RegressorMixin, BaseEstimator):
                 features[test]
             )
 
-        length = f" (about {seconds / 60:.0f} min)" if seconds > 45 else ""
+        length = f" (about {duration(seconds)})" if seconds > 45 else ""
         title = f"Fitting the predictor to {len(table):,} compounds{length}"
         steps = len(folds) * (1 + self.calibrate) + 1
         layout = "{l_bar}{bar}| {elapsed}"  # the steps are too unequal to tell the time left
@@ -184,7 +183,7 @@ def _resources(n: int, cores: int) -> tuple[int, float]:
             f"The predictor needs from 2 to {MAX_COMPOUNDS:,} different compositions to learn "
             f"from; got {n:,}."
         )
-    whole, free = 4.0 * n**2, _free_memory()  # a fold's matrix is (3/4)² of the whole one
+    whole, free = 4.0 * n**2, free_memory()  # a fold's matrix is (3/4)² of the whole one
     needed = 1.3 * whole + 1e4 * n
     if needed > free:
         raise ValueError(
@@ -194,14 +193,6 @@ def _resources(n: int, cores: int) -> tuple[int, float]:
     room = min(MATRIX_BYTES - whole, (free - needed) / 1.3)
     workers = int(np.clip(1 + room // (0.5625 * whole), 1, cores))
     return workers, (3e-3 * n + 3e-11 * n**3) / min(workers, 2)
-
-
-def _free_memory() -> float:
-    """Bytes, within a container's limit if there is one."""
-    limit = Path("/sys/fs/cgroup/memory.max")
-    text = limit.read_text().strip() if limit.exists() else "max"
-    in_container = np.inf if text == "max" else int(text) - psutil.Process().memory_info().rss
-    return min(psutil.virtual_memory().available, in_container)
 
 
 def inner_folds(

@@ -1,14 +1,17 @@
 """Say in a status and in plain words how far to trust a predicted Curie temperature."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from curie_lib.inputs.reports import TEXT_MINED
-from curie_lib.prediction.model.order import YOURS
+from curie_lib.inputs.reports import TEXT_MINED, YOURS
 
 PROBABLY, PROBABLY_NOT = 0.65, 0.1  # of p_ferro
 WIDEST = 16.0  # in √K, of the 90% interval: ±275 K at room temperature, ±480 K at 900 K
 FEW_COMPOUNDS = 3  # with an element, for the model to know that element
+SUREST = 0.99  # no chance is shown as higher: no model is sure enough to say 100%
 CONFLICT = 100  # K
 INERT = "no Curie point expected: nothing in it is magnetic"
 CONDITIONAL = "assumes ferro- or ferrimagnetic order"
@@ -86,3 +89,15 @@ def judge(facts: pd.DataFrame) -> pd.DataFrame:
         ]
         notes.append("; ".join(filter(None, parts)))
     return pd.DataFrame({"status": status, "note": notes})
+
+
+def percent(chance: float) -> str:
+    """A chance as it is shown; "" if there is none."""
+    return f"{min(chance, SUREST):.0%}" if pd.notna(chance) else ""
+
+
+def listed_value(row: Mapping[str, Any]) -> str:
+    """The listed Tc in a row of `CurieRegressor.explain`, with its range and source."""
+    low, high = row["measured_min"], row["measured_max"]
+    spread = f" (reports from {low:g} to {high:g} K)" if high > low else ""
+    return f"{row['measured']:g} K{spread}; source: {row['source'] or 'the training table'}"

@@ -54,4 +54,4 @@ class Trees(NamedTuple):
     def votes(self, X: np.ndarray) -> np.ndarray:
         """Each tree's prediction for each row of the float32 array `X`: (n_rows, n_trees)."""
         walk = compiled_leaf_values() if worth_compiling(len(X)) else leaf_values
-        return np.ascontiguousarray(walk(np.ascontiguousarray(X), *self).T, float)
+        return np.ascontiguousarray(walk(np.ascontiguousarray(X.T), *self).T, float)

@@ -9,8 +9,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from tqdm import tqdm
 
+from curie_lib.inputs.resources import progress_bar
 from curie_lib.prediction.model.predictor import Predictor
 from curie_lib.prediction.screen.constraints import Constraints
 from curie_lib.prediction.screen.ranking import check_lengths, price_front, shortlist
@@ -87,7 +87,7 @@ def find_candidates(
     share its forest among searches, pass a `paper_forest` fitted to the model's training compounds.
     """
     check_lengths(top, per_family)
-    with tqdm(desc="Screening", unit=" candidates", delay=1, disable=not progress) as bar:
+    with progress_bar(None, "Screening", "candidates", show=progress) as bar:
         search = Search(model, constraints, data, bar)
         search.score_sound_candidates()
         if "hypothetical" in constraints.origins:

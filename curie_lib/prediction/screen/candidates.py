@@ -9,15 +9,14 @@ import pandas as pd
 from curie_lib.inputs.compositions import (
     chemical_system,
     composition_key,
-    composition_keys,
-    nearest_composition,
+    is_among,
+    made_of,
     share_matrix,
 )
-from curie_lib.inputs.datasets import SAME_COMPOUND
 from curie_lib.inputs.elements import members
 from curie_lib.inputs.formulas import parse_formula
-from curie_lib.inputs.reports import TEXT_MINED
-from curie_lib.prediction.model.order import YOURS
+from curie_lib.inputs.reports import TEXT_MINED, YOURS
+from curie_lib.prediction.model.features import ANIONS, MAGNETIC_3D
 from curie_lib.prediction.model.predictor import Predictor
 from curie_lib.prediction.screen.constraints import MAIN_SHARE
 from curie_lib.prediction.screen.substitutions import substitutions
@@ -44,14 +43,9 @@ def _table(formulas: Iterable[str], origin: str) -> pd.DataFrame:
     return rows.assign(fractions=rows["formula"].map(parse_formula), origin=origin)
 
 
-def magnets(model: Predictor) -> pd.DataFrame:
-    """The model's training rows that have a Curie point."""
-    return model.training_[model.training_["tc"] > 0]
-
-
 def measured(model: Predictor) -> pd.DataFrame:
     """The magnets whose Tc the model was given."""
-    return _table(magnets(model)["formula"], "measured")
+    return _table(model.magnets_["formula"], "measured")
 
 
 def _is_solid_solution(fractions: dict[str, float]) -> bool:
@@ -67,12 +61,12 @@ def known(model: Predictor, facts: pd.DataFrame) -> pd.DataFrame:
     alloy has been measured, the measurements stand for it.
     """
     rows = _table(facts["formula"].dropna(), "known")
-    systems = {frozenset(parse_formula(formula)) for formula in magnets(model)["formula"]}
+    systems = {frozenset(parse_formula(formula)) for formula in model.magnets_["formula"]}
     stand_in = [frozenset(c) in systems and _is_solid_solution(c) for c in rows["fractions"]]
     return rows[~np.array(stand_in, bool)]
 
 
-def _is_compound(formula: str) -> bool:
+def is_compound(formula: str) -> bool:
     """Whether a formula is written like Nd2Fe14B, rather than like Fe80B20 or Fe0.8Ni0.2."""
     return "." not in formula and sum(map(int, re.findall(r"\d+", formula))) < 90
 
@@ -83,10 +77,10 @@ def substituted(model: Predictor, facts: pd.DataFrame, usable: Collection[str]) 
     A parent is a user's sample, or a ferromagnet that is on the list of compounds that have been
     made (without that list: that is written like a compound), with more than a text-mined Tc.
     """
-    rows, listed = magnets(model), facts["formula"].dropna()
-    keys = composition_keys(rows["formula"])
-    single_phase = keys.isin(listed.index) if len(listed) else rows["formula"].map(_is_compound)
-    sound = ~keys.isin(composition_keys(model.labels_[1]["formula"])) & single_phase
+    rows, listed = model.magnets_, facts["formula"].dropna()
+    names = rows["formula"]
+    single_phase = is_among(names, listed) if len(listed) else names.map(is_compound)
+    sound = ~is_among(names, model.labels_[1]["formula"]) & single_phase
     parents = rows[sound & (rows["source"] != TEXT_MINED) | (rows["source"] == YOURS)]
     made = {
         composition_key(parse_formula(f)) for f in (listed if len(listed) else parents["formula"])
@@ -94,18 +88,11 @@ def substituted(model: Predictor, facts: pd.DataFrame, usable: Collection[str]) 
     elements = set(usable)
     found = [
         (new.formula, new.fractions, f"{parent}, {new.change}")
-        for parent in parents["formula"]
-        if parse_formula(parent).keys() <= elements
+        for parent in parents["formula"][made_of(parents["formula"], elements)]
         for new in substitutions(parent, elements=elements, made=made)
     ]
     columns = ["formula", "fractions", "parent"]
     return pd.DataFrame(found, columns=columns).assign(origin="substitution")
-
-
-def is_near(rows: pd.DataFrame, others: pd.DataFrame, within: float = SAME_COMPOUND) -> np.ndarray:
-    """Whether each candidate lies `within` that atomic fraction of one of the `others`."""
-    shares = (share_matrix(table["fractions"]) for table in (rows, others))
-    return nearest_composition(*shares, within=within)[0] >= 0
 
 
 def with_facts(rows: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
@@ -118,10 +105,10 @@ def with_facts(rows: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
     keys = [str(composition_key(fractions)) for fractions in rows["fractions"]]
     found = facts.drop(columns="formula").reindex(keys).set_axis(rows.index)
     shares = share_matrix(rows["fractions"])
-    heavy, metal = (shares @ members(s) > 0 for s in ("Gd Tb Dy Ho Er Tm Yb", "Cr Mn Fe Co Ni"))
+    heavy, metal = shares @ members("Gd Tb Dy Ho Er Tm Yb") > 0, shares @ MAGNETIC_3D > 0
     # At exactly one half, MnBi and MnAl are ferromagnets, but Mn2VAl and its kin are ferrimagnets.
     crowded = shares @ members("Cr Mn") > np.where(np.diff(shares.indptr) == 2, 0.501, 0.499)
-    opposed = (shares @ members("O S Se Te F Cl Br I") > 0) | heavy & metal | crowded
+    opposed = (shares @ ANIONS > 0) | heavy & metal | crowded
     return rows.assign(
         material_id=found["material_id"].fillna(""),
         dft_decomposition=found["dft_decomposition"],

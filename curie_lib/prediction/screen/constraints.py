@@ -7,16 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pymatgen.core import Element
 from scipy.sparse import csr_array
 
 from curie_lib.inputs.elements import SYMBOLS
+from curie_lib.inputs.formulas import atomic_mass
 from curie_lib.inputs.paths import data_dir
 
 PRICE_SOURCE = "Wikipedia's list of element prices as of January 2025, through mendeleev"
 SLACK = 1e-9  # so that a share exactly on a bound meets it, whatever the rounding
 MAIN_SHARE = 0.3 - SLACK  # the elements with at least this fraction make a composition's family
 MAX_ELEMENTS = 5
+MIN_SHARE = 0.05  # or else the list would be pure cobalt, with a trace of every other element
+PRESENT = 1e-6  # in atomic fraction
 ORIGINS = ("measured", "known", "substitution", "hypothetical")
 WANTED = 600.0  # K, if the user names no temperature
 
@@ -28,7 +32,7 @@ def _prices() -> pd.Series:
 
 def _mass_and_price(elements: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
     symbols = list(elements)
-    mass = np.array([float(Element(symbol).atomic_mass) for symbol in symbols])
+    mass = np.array([atomic_mass(symbol) for symbol in symbols])
     return mass, _prices().reindex(symbols).to_numpy()
 
 
@@ -64,8 +68,9 @@ class Constraints:
         Every candidate holds all of `require` and none of `exclude`.
     shares : mapping
         Bounds on atomic fractions, as in ``{"Fe": (0.5, 0.8)}``.
-    min_share : float
-        The least atomic fraction of any element that is present.
+    min_share : float, optional
+        The least atomic fraction of any element that is present. By default 0.05, except in a
+        compound that exists, such as SrFe12O19.
     rare_earth_free : bool
         Leave out Sc, Y and the lanthanides.
     cobalt_free : bool
@@ -97,7 +102,7 @@ class Constraints:
     require: Collection[str] = ()
     exclude: Collection[str] = ()
     shares: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    min_share: float = 0.05
+    min_share: float | None = None
     rare_earth_free: bool = False
     cobalt_free: bool = False
     allow_radioactive: bool = False
@@ -125,9 +130,9 @@ class Constraints:
                     f"The share of {symbol} needs a lower and a higher atomic fraction from 0 to 1 "
                     f"(0 to 100 at.%), not {bounds}."
                 )
-        if not 0 < self.min_share <= 0.5:
+        if not 0 < self.least_share <= 0.5:
             raise ValueError(
-                f"The minimum share is {100 * self.min_share:g} at.%; choose more than 0 and at "
+                f"The minimum share is {100 * self.least_share:g} at.%; choose more than 0 and at "
                 "most 50 at.% (an atomic fraction of 0.5)."
             )
         if self.max_price is not None and not 0 < self.max_price < np.inf:
@@ -170,6 +175,11 @@ class Constraints:
             return (self.min_tc or WANTED) if self.above is None else self.above, np.inf
         window = self.window or 25.0
         return max(self.target_tc - window, 0), self.target_tc + window
+
+    @property
+    def least_share(self) -> float:
+        """`min_share`, or its default."""
+        return MIN_SHARE if self.min_share is None else self.min_share
 
     @property
     def required(self) -> list[str]:
@@ -220,7 +230,7 @@ class Constraints:
         def at_least(symbol: str, share: float) -> np.ndarray:
             return (np.array(elements) == symbol) - share  # since the fractions add up to 1
 
-        rules = [Rule(f"{s} required", at_least(s, self.min_share)) for s in self.require]
+        rules = [Rule(f"{s} required", at_least(s, PRESENT)) for s in self.require]
         for s, (low, high) in self.shares.items():
             if low > 0:
                 rules.append(Rule(f"at least {100 * low:g} at.% {s}", at_least(s, low)))
@@ -246,18 +256,23 @@ class Constraints:
         names += [name for name, in_force in optional.items() if in_force]
         return f" with the other constraints ({'; '.join(names)})" if names else ""
 
-    def well_mixed(self, shares: csr_array) -> np.ndarray:
-        """Whether each row of fractions has two to five elements, none below `min_share`."""
-        present, enough = ((shares > least).sum(axis=1) for least in (0, self.min_share - SLACK))
-        return (present >= 2) & (present <= MAX_ELEMENTS) & (enough == present)
+    def well_mixed(self, shares: csr_array, exists: ArrayLike = False) -> np.ndarray:
+        """Whether each row of fractions has two to five elements, none below `min_share`.
+
+        `exists` flags the rows that are real compounds.
+        """
+        present, enough = ((shares > least).sum(axis=1) for least in (0, self.least_share - SLACK))
+        exempt = np.logical_and(exists, self.min_share is None)
+        return (present >= 2) & (present <= MAX_ELEMENTS) & ((enough == present) | exempt)
 
     def allows(
         self, shares: csr_array, usable: Collection[str], rules: Sequence[Rule] | None = None
     ) -> np.ndarray:
-        """Whether each row of a `share_matrix` is well mixed from `usable` elements and meets the
-        `rules`, by default all of them.
+        """Whether each row of a `share_matrix` has only `usable` elements and meets the `rules`.
+
+        By default these are all of them.
         """
-        keep = self.well_mixed(shares) & (shares @ ~np.isin(SYMBOLS, list(usable)) == 0)
+        keep = shares @ ~np.isin(SYMBOLS, list(usable)) == 0
         for rule in self.rules(SYMBOLS) if rules is None else rules:
             keep &= shares @ rule.weights > -SLACK
         return keep
@@ -273,5 +288,5 @@ class Constraints:
         names = " and ".join(rule.name for rule in conflict) or "the choice of elements"
         return ValueError(
             f"These constraints cannot be met: {names}. With a minimum share of "
-            f"{100 * self.min_share:g} at.% for each allowed element, there is no such {among}."
+            f"{100 * self.least_share:g} at.% for each allowed element, there is no such {among}."
         )

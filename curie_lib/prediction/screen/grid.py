@@ -6,9 +6,9 @@ from itertools import combinations, permutations
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from tqdm import tqdm
 
 from curie_lib._compiled.forest_sweep import Forest
+from curie_lib.inputs.resources import progress_bar
 from curie_lib.prediction.screen.constraints import MAIN_SHARE, SLACK, Constraints, Rule
 from curie_lib.prediction.sweeps import (
     BLOCK_POINTS,
@@ -88,10 +88,7 @@ class Grid:
             forest, self.elements, systems, best_points, step=self.step, n_jobs=n_jobs
         )
         found = []
-        bar = tqdm(
-            desc="Sweeping", total=len(systems), unit=" systems", delay=1, disable=not progress
-        )
-        with bar:
+        with progress_bar(None, "Sweeping", "systems", show=progress, total=len(systems)) as bar:
             for size, rows in blocks:
                 found.append(rows)
                 bar.update(size)
@@ -111,7 +108,7 @@ class Grid:
         ends = np.rint(n * np.cumsum(list(composition.values()))).astype(int)
         counts = dict(zip(composition, np.diff(ends, prepend=0).tolist(), strict=True))
         absent = [symbol for symbol in self.usable if symbol not in counts]
-        least = int(np.ceil(n * (self.constraints.min_share - SLACK)))
+        least = int(np.ceil(n * (self.constraints.least_share - SLACK)))
         moves = [
             (giver, taker, amount)
             for giver, taker in permutations(counts, 2)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from curie_lib.inputs.numerics import check_count
-from curie_lib.inputs.own_tables import COMPILED
+from curie_lib.prediction.model.status import SUREST, percent
 
 
 def check_lengths(top: int, per_family: int | None) -> None:
@@ -24,7 +24,9 @@ def shortlist(scored: pd.DataFrame, *, top: int = 20, per_family: int | None = 2
     ranked = scored.dropna(subset="tc_low").sort_values(
         ["chance", "tc_low", "formula"],
         ascending=[False, False, True],
-        key=lambda column: column.round(2).clip(upper=0.99) if column.name == "chance" else column,
+        key=lambda column: (
+            column.round(2).clip(upper=SUREST) if column.name == "chance" else column
+        ),
     )
     listed: dict[str, int] = {}
     counts: Counter[str] = Counter()
@@ -49,22 +51,22 @@ def summary(rows: pd.DataFrame) -> pd.DataFrame:
     """The main columns of a list as text, without those that are empty throughout.
 
     ``basis`` holds a row's credentials: its listed Tc and source, its Materials Project id, its
-    parent, or else the nearest listed magnet. A model-compiled value is not called measured.
+    parent, or else the nearest listed magnet.
     """
 
     def text(name: str, form: str) -> pd.Series:
         return rows[name].map(lambda x: "" if pd.isna(x) else format(x, form)).astype(object)
 
+    listed = text("measured", ".0f") + " K, " + rows["source"]
     bases = {
-        "measured": text("measured", ".0f") + " K, " + rows["source"],
+        "measured": listed,
+        "compiled": listed,
         "known": rows["material_id"],
         "substitution": rows["parent"],
         "hypothetical": "near " + rows["nearest"],
     }
-    compiled = rows["origin"].eq("measured") & rows["source"].str.startswith(COMPILED)
-    table = rows[["formula"]].assign(
-        origin=rows["origin"].mask(compiled, "compiled"),
-        chance=rows["chance"].clip(upper=0.99).map("{:.0%}".format),
+    table = rows[["formula", "origin"]].assign(
+        chance=rows["chance"].map(percent),
         tc=text("tc", ".0f"),
         interval=text("tc_low", ".0f") + " to " + text("tc_high", ".0f"),
         price=text("price", ",.2f"),

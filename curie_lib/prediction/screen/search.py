@@ -14,13 +14,14 @@ from curie_lib.inputs.compositions import (
     format_formula,
     share_matrix,
 )
+from curie_lib.inputs.datasets import is_new
 from curie_lib.inputs.download import DATA_CHOICES
 from curie_lib.inputs.elements import SYMBOLS, element_properties
 from curie_lib.inputs.known_compounds import compound_facts
+from curie_lib.inputs.own_tables import COMPILED
 from curie_lib.prediction.model.predictor import Predictor
 from curie_lib.prediction.model.status import PROBABLY, PROBABLY_NOT
 from curie_lib.prediction.screen import candidates
-from curie_lib.prediction.screen.candidates import is_near
 from curie_lib.prediction.screen.constraints import SLACK, Constraints, Rule, price_per_kg
 from curie_lib.prediction.screen.ranking import shortlist
 
@@ -75,7 +76,9 @@ class Search:
         pool = pd.concat([self.measured, self.known])
         if "substitution" in self.limits.origins:
             pool = pd.concat([pool, candidates.substituted(self.model, self.facts, self.usable)])
-        pool = pool[pool["origin"].isin(list(self.limits.origins))].reset_index(drop=True)
+        exists = pool["origin"].ne("substitution") & pool["formula"].map(candidates.is_compound)
+        mixed = self.limits.well_mixed(share_matrix(pool["fractions"]), exists.to_numpy(bool))
+        pool = pool[mixed & pool["origin"].isin(list(self.limits.origins))].reset_index(drop=True)
         shares = share_matrix(pool["fractions"])
 
         def possible(rules: Sequence[Rule]) -> bool:
@@ -115,6 +118,7 @@ class Search:
             seen.update(fresh)
             fractions = [{s: c[s] for s in sorted(c, key=rank.__getitem__)} for c in fresh.values()]
             rows = self._allowed(pd.DataFrame({"fractions": fractions}, dtype=object))
+            rows = rows[self.limits.well_mixed(share_matrix(rows["fractions"]))]
             formulas = rows["fractions"].map(format_formula)
             self._score(rows.assign(formula=formulas, origin="hypothetical"))
             leaders = self._leaders(top, per_family)
@@ -163,7 +167,8 @@ class Search:
                 nearest=[text.partition("; ")[0] for text in answers["nearest"]],
                 system=[chemical_system(c) for c in fractions],
                 family=[candidates.family(c) for c in fractions],
-                too_near=self.limits.new_only and is_near(rows, self.measured, NOVEL),
+                too_near=self.limits.new_only
+                and ~is_new(fractions, self.measured["fractions"], within=NOVEL),
             )
             .pipe(candidates.with_facts, self.facts)
         )
@@ -204,11 +209,11 @@ class Search:
             rows = rows[passes[rows.index]]
             if rows.empty:
                 raise ValueError(f"{failure}{limits.summary()}. Relax one of these.")
-        rows = rows.assign(known=is_near(rows, self.measured))
+        rows = rows.assign(known=~is_new(rows["fractions"], self.measured["fractions"]))
         # What is within 1 at.% of something that exists is that thing, and goes by its name.
         made = rows["known"] & rows["origin"].ne("measured")
         proposed = rows["origin"].isin(["substitution", "hypothetical"]) & ~made
-        made[proposed] = is_near(rows[proposed], self.known)
+        made[proposed] = ~is_new(rows["fractions"][proposed], self.known["fractions"])
         rows = rows[~made & ~rows["fractions"].map(composition_key).duplicated()]
         if rows.empty:
             raise ValueError(f"Every candidate{limits.summary()} has been made or measured.")
@@ -220,4 +225,6 @@ class Search:
                 "Lower the minimum or relax another constraint."
             )
         rows = rows[rows["tc_low"] >= limits.min_tc].reindex(columns=COLUMNS)
+        compiled = rows["origin"].eq("measured") & rows["source"].str.startswith(COMPILED)
+        rows["origin"] = rows["origin"].mask(compiled, "compiled")  # not to pass as a measurement
         return rows.astype({"parent": object}).fillna({"parent": ""}).reset_index(drop=True)

@@ -8,8 +8,8 @@ from collections.abc import Container, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from curie_lib.inputs.compositions import composition_key, format_formula, normalised
-from curie_lib.inputs.formulas import parse_formula
+from curie_lib.inputs.compositions import composition_key, format_formula
+from curie_lib.inputs.formulas import as_fractions, parse_formula, spelled
 
 PARTS = (0.1, 0.25)  # of the site
 PARTS_BETWEEN_COMPOUNDS = (*PARTS, 0.5)  # if the fully substituted compound has been made too
@@ -109,11 +109,9 @@ def substitutions(
     ionic = is_ionic(amounts)
     for host in amounts:
         for guest in (symbol for symbol in _guests(host, ionic) if symbol in elements):
-            far_end = composition_key(normalised(_replaced(amounts, host, guest, 1)))
+            far_end = composition_key(as_fractions(_replaced(amounts, host, guest, 1)))
             for part in PARTS_BETWEEN_COMPOUNDS if far_end in made else PARTS:
                 new = _replaced(amounts, host, guest, part)
                 if not ionic or balanced(new):
-                    formula = "".join(s + f"{n:.9g}" * (n != 1) for s, n in new.items())
-                    total = sum(new.values())
-                    fractions = {symbol: n / total for symbol, n in new.items()}
-                    yield Substitution(formula, fractions, f"{guest} for {part:.0%} of {host}")
+                    change = f"{guest} for {part:.0%} of {host}"
+                    yield Substitution(spelled(new, digits=9), as_fractions(new), change)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from curie_lib import __version__
+from curie_lib.inputs.resources import progress_bar
 from curie_lib.selection.exhaustive.findings import Findings
 from curie_lib.selection.exhaustive.scan import plan_scan, scan_subsets
 from curie_lib.selection.exhaustive.workload import Workload
@@ -131,7 +132,7 @@ def refine(
         search.finalists(every_subset(len(workload.names), max(workload.counts), workload.twins))
     # The open race runs last as well, since a constrained search may turn up a new winner.
     constraints = [*workload.constraints, (0, 0)]
-    for constraint in waiting.progress_bar(constraints, "Local moves", "searches", show=progress):
+    for constraint in progress_bar(constraints, "Local moves", "searches", show=progress):
         forbidden, required = membership(constraint, len(workload.names))
         if not forbidden.all():
             search.beam, search.n_finalists = _CONSTRAINED if any(constraint) else _OPEN

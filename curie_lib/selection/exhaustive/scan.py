@@ -14,12 +14,13 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from curie_lib.inputs.paths import cache_dir
+from curie_lib.inputs.resources import progress_bar
 from curie_lib.selection.exhaustive.checkpoint import load_checkpoint, save_checkpoint
 from curie_lib.selection.exhaustive.findings import Findings, merge, score_chunk
 from curie_lib.selection.exhaustive.workers import open_workers
 from curie_lib.selection.exhaustive.workload import Workload
 from curie_lib.selection.subsets.leave_one_out import loo_r2_models
-from curie_lib.selection.subsets.waiting import announce, guided_seconds, progress_bar
+from curie_lib.selection.subsets.waiting import announce, guided_seconds
 
 SAVE_SECONDS = 15  # the most work that a kill can cost, beside the chunks under way
 _LONG_MODELS = 4e6 * 108**3  # models × rows³ in about a minute of one core
@@ -104,7 +105,7 @@ def scan_subsets(
 
         save(findings)  # An unwritable folder should fail now, not after hours.
         task = partial(score_chunk, workload, findings.points)
-        counts = {"total": len(chunks), "initial": len(chunks) - left}
+        counts = {"total": len(chunks), "initial": len(chunks) - left, "logged_every": 20}
         bar = stack.enter_context(progress_bar(None, "Scan", "chunks", show=progress, **counts))
         try:
             for found in workers.results(task, chain(*gaps)):

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from curie_lib.inputs.numerics import check_count
+from curie_lib.selection.folds import check_groups
 from curie_lib.selection.kernel_ridge import scale_columns
 from curie_lib.selection.subsets.masks import twin_groups
 
@@ -42,8 +43,7 @@ def split_blank_targets(
 ) -> tuple[pd.DataFrame, pd.Series, np.ndarray | None, pd.DataFrame]:
     """Return ``X``, ``y`` and ``groups`` of the rows that have a target, and the rest of ``X``."""
     table, target = _paired(X, y)
-    if groups is not None and np.shape(groups) != target.shape:
-        raise ValueError(f"groups has shape {np.shape(groups)}. Give one label for each row.")
+    check_groups(groups, len(target))
     filled = ~_read(target)[1].to_numpy()
     labels = None if groups is None else np.asarray(groups)[filled]
     return *_numbers(table[filled], target[filled]), labels, table[~filled]

@@ -17,6 +17,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from curie_lib.inputs.numerics import check_count
+from curie_lib.inputs.resources import progress_bar
 from curie_lib.selection.folds import Folds
 from curie_lib.selection.kernel_ridge import scale_columns, score_models
 from curie_lib.selection.subsets import waiting
@@ -28,6 +29,7 @@ from curie_lib.selection.subsets.masks import (
     membership,
     neighbours,
     spell,
+    split_by_size,
     twin_masks,
 )
 
@@ -93,7 +95,7 @@ class LargeSearch:
             models += [(first, point) for point in self._best_points(first)[:2]]
             models += [(m, self._best_points(m)[0]) for m in others[: self.n_finalists - 1]]
         show = self.progress
-        with waiting.progress_bar(None, "Finalists", "models", show=show, total=len(models)) as bar:
+        with progress_bar(None, "Finalists", "models", show=show, total=len(models)) as bar:
             rows = waiting.map_chunks(self._finalists, models, 4, self.n_jobs, bar)
         table = best_first(pd.DataFrame(rows, columns=COLUMNS))
         return table.drop_duplicates("mask", ignore_index=True)
@@ -111,7 +113,7 @@ class LargeSearch:
         everything = 2**n_columns - 1
         few = sum(waiting.size_counts(n_columns, max_size)) <= _FEW_SUBSETS
         met = every_subset(n_columns, max_size, twins) if few else [*bits(everything), everything]
-        with waiting.progress_bar(None, "Search", "models", show=self.progress) as bar:
+        with progress_bar(None, "Search", "models", show=self.progress) as bar:
             while new := sorted(
                 {spell(m, twins) for m in met if m.bit_count() <= max_size} - self._sampled.keys()
             ):
@@ -128,9 +130,8 @@ class LargeSearch:
         tops: dict[int, float] = defaultdict(lambda: -np.inf)
         for mask, (r2, _) in self._sampled.items():
             tops[mask.bit_count()] = max(r2, tops[mask.bit_count()])
-        for size in {mask.bit_count() for mask in new}:
-            ranked = [mask for mask in new if mask.bit_count() == size]
-            ranked.sort(key=self._sampled.__getitem__, reverse=True)
+        for ranked in split_by_size(sorted(new, key=self._sampled.__getitem__, reverse=True)):
+            size = ranked[0].bit_count()
             top, sure = (tops[size], self.n_finalists) if every_size else (max(tops.values()), 1)
             for place, mask in enumerate(ranked[: max(_PROMOTED * self.beam, sure)]):
                 r2, point = self._sampled[mask]
@@ -194,7 +195,5 @@ class LargeSearch:
 
     def _ranked(self, masks: Iterable[int], *, every_size: bool) -> Iterable[list[int]]:
         """Return the subsets best first: a list for each size, or one for all."""
-        lists = defaultdict(list)
-        for mask in sorted(sorted(masks), key=self._score, reverse=True):
-            lists[mask.bit_count() * every_size].append(mask)
-        return lists.values()
+        ranked = sorted(sorted(masks), key=self._score, reverse=True)
+        return split_by_size(ranked) if every_size else [ranked]

@@ -1,6 +1,7 @@
 """Subsets as bit masks (bit j is column j), and the moves between them."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from itertools import combinations
 from typing import Any
 
@@ -106,8 +107,17 @@ def meets(masks: np.ndarray, twins: list[int], forbidden: int, required: int) ->
     return spell(masks, touched, forbidden, required) & (forbidden | required) == required
 
 
-def column_mask(chosen: Sequence[Hashable], names: list[Hashable]) -> int:
-    """Return the mask of the ``chosen`` names, or raise ValueError if one is not in ``names``."""
-    if isinstance(chosen, str) or not set(chosen) <= set(names):
-        raise ValueError(f"{chosen!r} is not a list of columns from {names}.")
-    return sum(1 << names.index(name) for name in set(chosen))
+def column_mask(chosen: Iterable[Hashable], names: list[Hashable]) -> int:
+    """Return the mask of one or more ``chosen`` names, or raise ValueError for an unknown one."""
+    chosen = dict.fromkeys([chosen] if isinstance(chosen, str) else chosen)
+    if unknown := [name for name in chosen if name not in names]:
+        raise ValueError(f"No column is named {unknown[0]!r}. Choose from {names}.")
+    return sum(1 << names.index(name) for name in chosen)
+
+
+def split_by_size(masks: Iterable[int]) -> Iterable[list[int]]:
+    """Sort subsets into one list for each size, keeping their order."""
+    sizes = defaultdict(list)
+    for mask in masks:
+        sizes[mask.bit_count()].append(mask)
+    return sizes.values()

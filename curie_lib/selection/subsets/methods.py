@@ -10,7 +10,7 @@ from curie_lib.inputs.numerics import check_count
 from curie_lib.selection.guided import GuidedSearch
 from curie_lib.selection.subsets import large, waiting
 from curie_lib.selection.subsets.finalists import best_first
-from curie_lib.selection.subsets.masks import every_subset, twin_masks
+from curie_lib.selection.subsets.masks import every_subset
 
 
 class CompleteSearch(GuidedSearch):
@@ -18,8 +18,7 @@ class CompleteSearch(GuidedSearch):
 
     def by_size(self, *, max_size: int) -> pd.DataFrame:  # type: ignore[override]
         """Return the best subsets of every size, best first."""
-        masks = every_subset(len(self.names), max_size, twin_masks(self.X))
-        ranked = best_first(self.finalists(masks))
+        ranked = best_first(self.finalists(every_subset(len(self.names), max_size, self._twins)))
         return ranked.groupby("size").head(self.n_finalists).reset_index(drop=True)
 
     def best(self, *, max_size: int) -> pd.Series:  # type: ignore[override]

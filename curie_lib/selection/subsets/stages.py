@@ -20,6 +20,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
+from curie_lib.inputs.resources import progress_bar
 from curie_lib.selection.folds import make_folds
 from curie_lib.selection.kernel_ridge import (
     GAMMAS,
@@ -32,7 +33,7 @@ from curie_lib.selection.kernel_ridge import (
 from curie_lib.selection.subsets.finalists import COLUMNS, rescore
 from curie_lib.selection.subsets.leave_one_out import loo_r2_models
 from curie_lib.selection.subsets.masks import membership
-from curie_lib.selection.subsets.waiting import map_chunks, progress_bar
+from curie_lib.selection.subsets.waiting import map_chunks
 
 
 class StagedScores:
@@ -76,7 +77,7 @@ class StagedScores:
         values, self.y = check_arrays(X, y)
         self.X = scale_columns(values)
         self.folds = make_folds(cv, self.X, self.y, groups, pooled=pooled)
-        self.gammas, self.lambdas = check_grid(gammas, lambdas)
+        self.gammas, self.lambdas = check_grid(gammas, lambdas).values()
         self.n_jobs, self.progress = n_jobs, progress
         self._bar: tqdm | None = None
         self.scores: dict[int, float] = {}

@@ -13,6 +13,7 @@ from typing import Any
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
+from curie_lib.inputs.resources import duration
 from curie_lib.selection.kernel_ridge import one_blas_thread
 
 MAX_NEIGHBOURS = 20_000_000  # a guided search keeps every score, and this many take about 3 GB
@@ -71,36 +72,13 @@ def guided_seconds(
 def announce(stages: Mapping[str, float], *, show: bool | None, warn_after: float = 720) -> None:
     """Say how long the stages will take, if over a minute; past ``warn_after``, as a warning."""
     total = sum(stages.values())
-    parts = [f"{name} {_length(seconds)}" for name, seconds in stages.items() if seconds >= 1]
-    message = f"This will take roughly {_length(total)}: {', '.join(parts)}."
+    parts = [f"{name} {duration(seconds)}" for name, seconds in stages.items() if seconds >= 1]
+    message = f"This will take roughly {duration(total)}: {', '.join(parts)}."
     if total > warn_after:
         remedy = "To shorten it, lower the largest size or give fewer columns or rows."
         warnings.warn(f"{message} {remedy}", stacklevel=3)
     elif total > 60 and show:
         print(message, file=sys.stderr)
-
-
-def _length(seconds: float) -> str:
-    units = [("days", 86400), ("hours", 3600), ("minutes", 60)]
-    name, unit = next((pair for pair in units if seconds >= 2 * pair[1]), ("seconds", 1))
-    return f"{seconds / unit:,.0f} {name}"
-
-
-def progress_bar(
-    items: Iterable | None, title: str, unit: str, *, show: bool | None, **counts: Any
-) -> tqdm:
-    """A bar that appears after a second; if ``show`` is None, only in a terminal."""
-    return tqdm(
-        items,
-        desc=title,
-        unit=f" {unit}",
-        smoothing=0.05,
-        delay=1,
-        miniters=1,
-        mininterval=0.5 if sys.stderr.isatty() else 2 if counts.get("total", 0) < 1000 else 20,
-        disable=None if show is None else not show,
-        **counts,
-    )
 
 
 def map_chunks(

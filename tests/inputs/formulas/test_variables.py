@@ -7,6 +7,8 @@ from curie_lib.inputs.formulas import as_written
     ("text", "plain"),
     [
         ("Fe3(1-x)Co3xO4 (x = 0.1)", "Fe2.7Co0.3O4"),
+        ("Fe_3_(1-x)Co (x=0.1)", "Fe2.7Co"),
+        ("Fe_{3}_(1-x)Co (x=0.1)", "Fe2.7Co"),
         ("Fe₃₍₁₋ₓ₎Co₃ₓO₄ (x = 0.1)", "Fe2.7Co0.3O4"),
         ("Fe3[1-x]Co3xO4, x = 0.1", "Fe2.7Co0.3O4"),
         ("Li0.5-x/2ZnxFe2.5-x/2O4 (x = 0.2)", "Li0.4Zn0.2Fe2.4O4"),

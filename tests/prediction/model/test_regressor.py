@@ -246,7 +246,7 @@ def test_a_real_conflict_widens_the_interval():
 
 
 def test_a_fit_that_memory_cannot_hold_is_refused_beforehand(monkeypatch):
-    monkeypatch.setattr(regressor, "_free_memory", lambda: 2e9)
+    monkeypatch.setattr(regressor, "free_memory", lambda: 2e9)
     with pytest.raises(ValueError, match=r"needs 3\.\d GB of memory, and 2.0 GB are free"):
         regressor._resources(25_000, 2)
     with pytest.raises(ValueError, match="2 to 25,000"):

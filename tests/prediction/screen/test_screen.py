@@ -107,12 +107,24 @@ def test_offline_every_row_is_a_listed_magnet_or_names_one(starter_model):
     rows = find_candidates(starter_model, Constraints(elements=[*FEW, "Cl", "Br", "Al"]))
     listed = set(starter_model.training_.query("tc > 0")["formula"])
     named = (
-        rows["parent"].str.partition(", ")[0].where(rows["origin"] != "measured", rows["formula"])
+        rows["parent"].str.partition(", ")[0].where(rows["origin"] != "compiled", rows["formula"])
     )
-    assert set(rows["origin"]) == {"measured", "substitution"} and set(named) <= listed
+    assert set(rows["origin"]) == {"compiled", "substitution"} and set(named) <= listed
     assert (rows["status"] == "ok").all() and "Fe2O3" not in set(named)
-    assert rows.loc[rows["origin"] == "measured", "source"].str.startswith("model-compiled").all()
+    assert rows.loc[rows["origin"] == "compiled", "source"].str.startswith("model-compiled").all()
     assert composition_keys(rows["formula"]).is_unique
+
+
+def test_a_hexaferrite_is_listed_although_it_has_little_strontium(starter_model):
+    def found(*elements, **more):
+        return set(
+            find_candidates(starter_model, Constraints(elements=elements, **more))["formula"]
+        )
+
+    assert "SrFe12O19" in found("Sr", "Fe", "O", require=["Sr"])
+    assert "SrFe12O19" not in found("Sr", "Fe", "O", min_share=0.05)
+    alloys = found("Fe", "Co", "Si", "Mn")
+    assert min(min(parse_formula(formula).values()) for formula in alloys) > 0.0499
 
 
 def test_a_target_brings_up_magnets_near_it(starter_model):

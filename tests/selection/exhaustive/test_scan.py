@@ -218,7 +218,7 @@ def test_a_search_of_days_says_so_before_any_work_and_gets_a_checkpoint(monkeypa
     [
         ({"n_columns": 63, "max_size": 1}, "at most 62 columns"),
         ({"n_columns": 50}, "the limit is"),
-        ({"without": [[0, 99]]}, "not a list of columns"),
+        ({"without": [[0, 99]]}, "No column is named 99"),
     ],
 )
 def test_impossible_plans_are_refused(options, message):
