@@ -13,6 +13,8 @@ from curie_lib.inputs.download import DATA_CHOICES
 if TYPE_CHECKING:
     import pandas as pd
 
+MANY_ROWS = 20_000  # from which writing a workbook takes seconds
+
 
 def add_data_option(parser: argparse.ArgumentParser) -> None:
     """Add ``--data``."""
@@ -70,6 +72,8 @@ def deliver(rows: pd.DataFrame, text: str, *, out: str | None, csv: bool = False
     from curie_lib.inputs.tables import table_text, write_table
 
     if out:
+        if len(rows) >= MANY_ROWS:
+            notice(f"Writing {out} ...")
         write_table(rows, out)
         notice(f"Wrote {len(rows):,} rows to {out}.")
     if csv and isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe is not UTF-8 by itself

@@ -118,9 +118,9 @@ def run(args: argparse.Namespace) -> int:
         from curie_lib.prediction.sweeps import grid_divisions
 
         grid_divisions(step)  # refuses a bad step before the wait
-    scored = find_candidates(
-        chosen_model(args), limits, step=step, data=args.data, progress=True, **lengths
-    )
+    model = chosen_model(args)
+    notice("Gathering candidates ...")
+    scored = find_candidates(model, limits, step=step, data=args.data, progress=True, **lengths)
     rows = (
         shortlist(scored, **lengths).round(3).round(dict.fromkeys(["tc", "tc_low", "tc_high"], 1))
     )

@@ -50,6 +50,13 @@ class Report:
         The folder that receives ``figures/`` and ``tables/``.
     uses_published : bool
         False for a notebook that reads only the rare-earth table.
+
+    Attributes
+    ----------
+    source : str
+        The data that a stamp names unless it is given another `source`.
+    reference : str
+        The `source` of the default model's data.
     """
 
     def __init__(
@@ -61,7 +68,9 @@ class Report:
         self.out = None if out is None else Path(out)
         self.data = resolve_data(data) if uses_published else data
         self._stand_in = uses_published and self.data == "starter"
-        self._source = f"{self.data} data" if uses_published else "rare_earth"
+        self.source = f"{self.data} data" if uses_published else "rare_earth"
+        collection = "reference collection (in part model-compiled)"
+        self.reference = collection if self.data == "published" else _SOURCES["starter"]
         self._claims = load_claims(number)
         self._ours: dict[str, Any] = {}
         use_style()
@@ -102,7 +111,7 @@ class Report:
             yield
 
     def _stamp(self, source: str | None = None) -> str:
-        source = source or self._source
+        source = source or self.source
         return f"{self.profile} profile, {_SOURCES.get(source, source)}"
 
     def _write(self, folder: str, name: str, content: bytes) -> None:

@@ -22,8 +22,10 @@ from curie_lib.selection.subsets.checks import (
     split_blank_targets,
 )
 from curie_lib.selection.subsets.methods import Method
+from curie_lib.selection.subsets.waiting import wall_seconds
 
 OUTER_FOLDS = 5
+WINNER_ONLY = 0.7  # of the time of a search that needs the best subsets of every size
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +117,8 @@ def choose_subset(
     max_size = largest_size(max_size, X.shape[1])
     method = Method(len(X), X.shape[1], max_size, grid, groups is None, widths)
     if nested:
-        options["later"] = {"the nested score": OUTER_FOLDS * method.seconds(1 - 1 / OUTER_FOLDS)}
+        seconds = OUTER_FOLDS * WINNER_ONLY * method.seconds(1 - 1 / OUTER_FOLDS)
+        options["later"] = {"the nested score": wall_seconds(seconds, n_jobs)}
     finalists = search_subsets(
         X, y, max_size=max_size, groups=groups, n_jobs=n_jobs, progress=progress, **grid, **options
     )

@@ -28,7 +28,7 @@ from curie_lib.selection.subsets.masks import (
     twin_masks,
 )
 from curie_lib.selection.subsets.stages import StagedScores
-from curie_lib.selection.subsets.waiting import announce, guided_seconds
+from curie_lib.selection.subsets.waiting import announce, guided_seconds, wall_seconds
 
 _PROMOTED = 4  # neighbours sent to stage 2, per size and round, for each place in the beam
 
@@ -140,7 +140,7 @@ class GuidedSearch(StagedScores):
         shape = len(self.y), movable.bit_count(), limit - required.bit_count(), len(self._grid)
         seconds = guided_seconds(*shape, self.beam, self.n_finalists)
         if self.progress is None:  # whoever sets it gives an estimate of all their stages
-            announce({"the guided search": seconds}, show=False)
+            announce({"the guided search": wall_seconds(seconds, self.n_jobs)}, show=False)
         return _Space(required, movable, limit)
 
     def _climb(self, space: _Space) -> None:

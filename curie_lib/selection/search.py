@@ -12,7 +12,7 @@ from curie_lib.selection.folds import make_folds
 from curie_lib.selection.kernel_ridge import GAMMAS, LAMBDAS, check_grid
 from curie_lib.selection.subsets.checks import check_table, copied_rows, largest_size
 from curie_lib.selection.subsets.methods import Method
-from curie_lib.selection.subsets.waiting import announce
+from curie_lib.selection.subsets.waiting import announce, wall_seconds
 
 
 def search_subsets(
@@ -94,7 +94,7 @@ def search_subsets(
         raise TypeError(f"The guided method has no option {min(unknown)!r}.")
     centred = centre is None or bool(centre)
     chosen = Method(len(target), len(names), max_size, grid, random_folds, options)
-    announce({"the search": chosen.seconds(), **(later or {})}, show=progress)
+    announce({"the search": wall_seconds(chosen.seconds(), n_jobs), **(later or {})}, show=progress)
     table = pd.DataFrame(scaled, columns=names)
     search = chosen.start(table, target - centred * target.mean(), **common)
     return search.by_size(max_size=max_size).assign(centred=centred)

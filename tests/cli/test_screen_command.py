@@ -35,6 +35,8 @@ def test_bad_options_are_refused_before_any_model_is_loaded(capsys):
         (["--require", "Co", "--cobalt-free"], "cobalt-free"),
         (["--origin", "new"], "list some of measured"),
         (["--top", "0"], "whole number"),
+        (["--sheet", "Data"], "needs a table"),
+        (["--train", "lab.csv", "--notices", "a.csv", "--out", "./a.csv"], "the same file"),
         (["--origin", "hypothetical", "--step", "3"], "divides 1"),
     ]:
         assert main(["screen", "--model", "absent.curie", *options]) == 2

@@ -15,7 +15,7 @@ class Planted:
     def __init__(self, tc, listed=None):
         self.tc = tc
         columns = ["formula", "tc", "source"]
-        self.training_ = pd.DataFrame(listed or [("Ni", 627.0, "DS1")], columns=columns)
+        self.magnets_ = pd.DataFrame(listed or [("Ni", 627.0, "DS1")], columns=columns)
         self.labels_ = None, pd.DataFrame({"formula": ["FeO"], "kind": "afm", "source": "list"})
 
     def explain(self, formulas, level):

@@ -213,6 +213,13 @@ def test_the_default_fits_the_cores_and_the_memory(cores, limit, jobs, tmp_path,
     assert schedule.default_jobs() == jobs
 
 
+def test_the_time_left_is_shared_among_jobs_but_no_less_than_the_longest(tmp_path):
+    seconds = {schedule.Job(f"0{n}", None, tmp_path): n for n in (2, 4, 6, 8)}
+    assert [schedule.time_left(seconds, jobs) for jobs in (1, 2, 4)] == [20, 10, 8]
+    list(seconds)[-1].progress = 0.5
+    assert schedule.time_left(seconds, 4) == 6
+
+
 @pytest.mark.parametrize("name", ["notebooks/01_a.ipynb", "notebooks/01_a.html", "scorecard.csv"])
 def test_a_file_in_the_way_is_refused_before_any_work(name, tmp_path):
     write_notebook(tmp_path / "source", "01_a")

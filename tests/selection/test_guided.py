@@ -144,7 +144,7 @@ def test_bad_tables_are_refused_with_their_cause(change, message):
 
 @pytest.mark.filterwarnings("error")
 def test_a_long_search_says_so_before_it_starts():
-    with pytest.raises(UserWarning, match=r"roughly \d+ days"):
+    with pytest.raises(UserWarning, match=r"roughly [\d.]+ (h|days)"):
         search_subsets(rng.random((2000, 80)), rng.random(2000), cv=5)
 
 

@@ -82,7 +82,8 @@ def exhaustive_search(
     folds = make_folds(cv, X, y)  # A bad splitter or path should fail before the long part.
     if save is not None:
         check_run_path(save)
-    later = {"refining the survivors": _refining_seconds(workload), **(later or {})}
+    refining = waiting.wall_seconds(_refining_seconds(workload), n_jobs)
+    later = {"refining the survivors": refining, **(later or {})}
     findings = scan_subsets(
         workload, **files, dask=dask, n_jobs=n_jobs, progress=progress, later=later
     )

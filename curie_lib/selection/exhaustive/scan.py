@@ -19,8 +19,7 @@ from curie_lib.selection.exhaustive.checkpoint import load_checkpoint, save_chec
 from curie_lib.selection.exhaustive.findings import Findings, merge, score_chunk
 from curie_lib.selection.exhaustive.workers import open_workers
 from curie_lib.selection.exhaustive.workload import Workload
-from curie_lib.selection.subsets.leave_one_out import loo_r2_models
-from curie_lib.selection.subsets.waiting import announce, guided_seconds
+from curie_lib.selection.subsets import waiting
 
 SAVE_SECONDS = 15  # the most work that a kill can cost, beside the chunks under way
 _LONG_MODELS = 4e6 * 108**3  # models × rows³ in about a minute of one core
@@ -91,7 +90,7 @@ def scan_subsets(
         left = sum(map(len, gaps))
         workers = stack.enter_context(open_workers(dask if left else None, n_jobs))
         share = left / workload.n_chunks
-        _announce(workload, share, workers.n_threads(), not findings, later or {}, progress)
+        _announce(workload, share, workers.n_threads(), n_jobs, not findings, later or {}, progress)
         if left and path and progress:
             print(f"If stopped, the same search resumes from {path}", file=sys.stderr)
         findings = findings or Findings(workload.pilot(n_jobs, progress))
@@ -153,20 +152,15 @@ def _sole_use(path: Path) -> Iterator[None]:
 
 
 def core_seconds(workload: Workload) -> float:
-    """Estimate the time of the whole scan on one core, by scoring a few subsets here."""
-    n_models = max(min(2**31 // len(workload.y) ** 3, 2048), 8)
-    members = np.arange(n_models)[:, None] >> np.arange(len(workload.names)) % 11 & 1 == 0
-    score = partial(loo_r2_models, workload.X, workload.y, members, gamma=1.0, lam=0.1)
-    loo_r2_models(workload.X[:2], [0, 1], members, [0], 1.0, 0.1)  # compile first
-    started = time.thread_time()
-    score(np.arange(n_models))
-    return (time.thread_time() - started) / n_models * workload.models()
+    """Estimate the time of the whole scan on one core of this machine."""
+    return workload.models() * waiting.timed_loo_seconds(len(workload.y))
 
 
 def _announce(
     workload: Workload,
     share: float,
     workers: int,
+    n_jobs: int | None,
     pilot: bool,
     later: Mapping[str, float],
     progress: bool,
@@ -174,9 +168,10 @@ def _announce(
     """Say how long all that is left will take; as a warning, if that is over a day."""
     stages = {}
     if pilot and workload.counts.keys() - workload.full_grid:
-        stages["a guided search for the grid points"] = guided_seconds(*workload.shape())
+        seconds = waiting.guided_seconds(*workload.shape())
+        stages["a guided search for the grid points"] = waiting.wall_seconds(seconds, n_jobs)
     if share:
         cores = f"{workers} core{'s' * (workers > 1)}"
         scan = f"scanning {share:.0%} of {workload.total:,} subsets on {cores}"
         stages[scan] = core_seconds(workload) * share / workers
-    announce({**stages, **later}, show=progress, warn_after=86400)
+    waiting.announce({**stages, **later}, show=progress, warn_after=86400)

@@ -1,20 +1,24 @@
 """How long a search will take, and what the user sees meanwhile.
 
 The times are seconds of one core, from formulas fitted on an AMD Zen 3. They also choose the
-method of a search, so they never depend on the machine at hand.
+method of a search, so they never depend on the machine at hand; `wall_seconds` converts them.
 """
 
 import sys
+import timeit
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
 from math import comb
 from typing import Any
 
-from joblib import Parallel, delayed
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
 from tqdm import tqdm
 
 from curie_lib.inputs.resources import duration
 from curie_lib.selection.kernel_ridge import one_blas_thread
+from curie_lib.selection.subsets.leave_one_out import loo_r2_models
 
 MAX_NEIGHBOURS = 20_000_000  # a guided search keeps every score, and this many take about 3 GB
 FEW_SECONDS = 4  # up to this, every subset is scored by the full protocol
@@ -67,6 +71,20 @@ def guided_seconds(
         )
     seeded, finalists = (sum(min(c, most) for c in counts) for most in (16 * beam, n_finalists))
     return staged_seconds(n_rows, n_points, estimated=met, seeded=seeded, finalists=finalists)
+
+
+@cache
+def timed_loo_seconds(n_rows: int) -> float:
+    """Return what `loo_seconds` is on this machine, by scoring a few models."""
+    X, n_models = np.random.default_rng(0).random((n_rows, 8)), 8 * min(2**27 // n_rows**3 + 1, 256)
+    score = partial(loo_r2_models, X, X[:, 0], np.ones((1, 8), bool), [0] * n_models, 1.0, 0.1)
+    return min(timeit.repeat(score, number=1, repeat=2)) / n_models  # the first call may compile
+
+
+def wall_seconds(seconds: float, n_jobs: int | None) -> float:
+    """Turn the formulas' seconds into this machine's. A third of a search is not shared out."""
+    pace = timed_loo_seconds(200) / loo_seconds(200) if seconds > FEW_SECONDS else 1
+    return seconds * pace * (1 + 2 / effective_n_jobs(n_jobs)) / 3
 
 
 def announce(stages: Mapping[str, float], *, show: bool | None, warn_after: float = 720) -> None:

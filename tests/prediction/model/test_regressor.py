@@ -11,8 +11,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from tqdm import tqdm
 
 from curie_lib import CurieRegressor, load_dataset
+from curie_lib.inputs import resources
 from curie_lib.inputs.elements import SYMBOLS
 from curie_lib.prediction.baselines import paper_forest
 from curie_lib.prediction.evaluation import fold_splits
@@ -76,11 +78,21 @@ def test_the_seed_alone_decides_the_result():
 
 def test_a_prediction_depends_on_neither_batch_nor_spelling(model, monkeypatch):
     formulas = ["Nd2Fe14B", *alloys(40, 5)[0], "NaCl", "La0.8Sr0.2MnO3"]
+    formulas += ["Xx"] * 14 + ["Fe304", None]  # a whole block is unreadable
     together = model.explain(formulas)
     monkeypatch.setattr(predictor, "BLOCK", 7)
     pd.testing.assert_frame_equal(model.explain(formulas), together, rtol=1e-12)
     for same in ("BFe14Nd2", "Nd4Fe28B2", {"Fe": 14, "B": 1, "Nd": 2, "Xe": 0}):
         assert model.predict([same])[0] == pytest.approx(together["tc"][0], rel=1e-12)
+
+
+def test_a_long_prediction_shows_progress_only_if_asked(model, monkeypatch, capsys):
+    monkeypatch.setattr(predictor, "BLOCK", 7)
+    monkeypatch.setattr(resources, "tqdm", lambda *a, **k: tqdm(*a, **k | {"delay": 0}))
+    for progress in (False, True):
+        monkeypatch.setattr(model, "progress", progress)
+        model.predict(["FeNi"] * 20)
+        assert ("20/20" in capsys.readouterr().err) == progress
 
 
 def test_it_survives_pickling(model):
