@@ -14,7 +14,7 @@ from curie_lib.inputs.compositions import (
     share_matrix,
 )
 from curie_lib.inputs.elements import members
-from curie_lib.inputs.formulas import parse_formula
+from curie_lib.inputs.formulas import as_written, parse_formula
 from curie_lib.inputs.reports import TEXT_MINED, YOURS
 from curie_lib.prediction.model.features import ANIONS, MAGNETIC_3D
 from curie_lib.prediction.model.predictor import Predictor
@@ -67,8 +67,15 @@ def known(model: Predictor, facts: pd.DataFrame) -> pd.DataFrame:
 
 
 def is_compound(formula: str) -> bool:
-    """Whether a formula is written like Nd2Fe14B, rather than like Fe80B20 or Fe0.8Ni0.2."""
-    return "." not in formula and sum(map(int, re.findall(r"\d+", formula))) < 90
+    """Whether a formula is written like a compound, rather than like an alloy.
+
+    Examples
+    --------
+    >>> [is_compound(f) for f in ("Nd2Fe14B", "Fe80B20", "Fe0.8Ni0.2", "Fe-2 at% Si")]
+    [True, False, False, False]
+    """
+    plain = as_written(formula)
+    return "." not in plain and sum(map(int, re.findall(r"\d+", plain))) < 90
 
 
 def substituted(model: Predictor, facts: pd.DataFrame, usable: Collection[str]) -> pd.DataFrame:
