@@ -1,6 +1,7 @@
 """The `curie` command. Each subcommand imports what is heavy only when it runs."""
 
 import argparse
+import atexit
 import gc
 import io
 import sys
@@ -32,7 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     The status is 0 on success, 1 if the work failed, 2 for bad input and 130 after Ctrl-C.
     """
     args = build_parser().parse_args(argv)
-    gc.set_threshold(1_000_000)  # by default, a tenth of a short command goes on collections
+    # By default, a fifth of a short command goes on collecting garbage, half of that at its exit.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show χ or a subscript
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -3,19 +3,19 @@
 #: Each profile, with the default time limit for one notebook in seconds.
 PROFILES = {"quick": 900, "standard": 3600, "paper": 12 * 3600}
 
-# Rough seconds of each notebook alone on two cores, at those profiles. They only order the
-# notebooks and weigh the progress.
+# Rough seconds of each notebook on one core, at those profiles. They only order the notebooks
+# and tell the time left.
 _SECONDS = {
-    "01": (15, 23, 40),
-    "02": (25, 41, 140),
-    "03": (30, 62, 150),
-    "04": (13, 46, 450),
-    "05": (9, 45, 350),
-    "06": (5, 29, 200),
-    "07": (25, 41, 80),
-    "08": (85, 200, 620),
-    "09": (10, 10, 10),
-    "10": (60, 220, 220),
+    "01": (13, 23, 40),
+    "02": (20, 59, 140),
+    "03": (38, 70, 150),
+    "04": (13, 44, 450),
+    "05": (8, 44, 350),
+    "06": (5, 42, 200),
+    "07": (27, 43, 80),
+    "08": (74, 195, 620),
+    "09": (7, 8, 10),
+    "10": (58, 204, 220),
 }
 
 
