@@ -88,14 +88,14 @@ def wall_seconds(seconds: float, n_jobs: int | None) -> float:
 
 
 def announce(stages: Mapping[str, float], *, show: bool | None, warn_after: float = 720) -> None:
-    """Say how long the stages will take, if over a minute; past ``warn_after``, as a warning."""
+    """Say how long the stages will take, if perhaps a minute; past ``warn_after``, warn."""
     total = sum(stages.values())
     parts = [f"{name} {duration(seconds)}" for name, seconds in stages.items() if seconds >= 1]
     message = f"This will take roughly {duration(total)}: {', '.join(parts)}."
     if total > warn_after:
         remedy = "To shorten it, lower the largest size or give fewer columns or rows."
         warnings.warn(f"{message} {remedy}", stacklevel=3)
-    elif total > 60 and show:
+    elif total > 30 and show:  # the estimate can be short by half
         print(message, file=sys.stderr)
 
 
