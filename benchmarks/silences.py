@@ -1,6 +1,7 @@
 """How long each slow command leaves a terminal without news, and how good its estimate is.
 
-The commands run on a pseudo-terminal, so this needs Linux or macOS. It takes about ten minutes.
+The commands run on a pseudo-terminal, so this needs Linux or macOS. It takes about five minutes;
+a regular expression as its argument picks some of them.
 """
 
 import os
