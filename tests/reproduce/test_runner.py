@@ -202,7 +202,7 @@ def test_notebooks_run_at_the_same_time(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("cores", "limit", "jobs"), [(2, "max", 2), (64, "max", 8), (64, "5900000000", 2), (4, "1", 1)]
+    ("cores", "limit", "jobs"), [(2, "max", 2), (64, "max", 8), (64, "4500000000", 2), (4, "1", 1)]
 )
 def test_the_default_fits_the_cores_and_the_memory(cores, limit, jobs, tmp_path, monkeypatch):
     (tmp_path / "limit").write_text(f"{limit}\n")
@@ -210,6 +210,8 @@ def test_the_default_fits_the_cores_and_the_memory(cores, limit, jobs, tmp_path,
     monkeypatch.setattr(resources, "_CONTAINER_LIMIT", tmp_path / "limit")
     monkeypatch.setattr(schedule.joblib, "cpu_count", lambda: cores)
     monkeypatch.setattr(resources.psutil, "virtual_memory", lambda: memory)
+    usage = psutil.Process().memory_info()._replace(rss=1e8)
+    monkeypatch.setattr(resources.psutil.Process, "memory_info", lambda process: usage)
     assert schedule.default_jobs() == jobs
 
 

@@ -143,9 +143,10 @@ def test_bad_tables_are_refused_with_their_cause(change, message):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_long_search_says_so_before_it_starts():
-    with pytest.raises(UserWarning, match=r"roughly [\d.]+ (h|days)"):
-        search_subsets(rng.random((2000, 80)), rng.random(2000), cv=5)
+def test_a_long_search_says_so_before_it_starts(monkeypatch):
+    monkeypatch.setattr(waiting, "timed_loo_seconds", waiting.loo_seconds)  # on any machine
+    with pytest.raises(UserWarning, match=r"roughly \d+ days"):
+        search_subsets(rng.random((2000, 80)), rng.random(2000), cv=5, n_jobs=1)
 
 
 @pytest.mark.parametrize(

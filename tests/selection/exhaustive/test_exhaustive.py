@@ -109,6 +109,7 @@ def test_a_centred_run_knows_its_table_whatever_the_zero(planted, tmp_path):
 
 def test_the_estimate_covers_every_stage(monkeypatch):
     monkeypatch.setattr(scan, "core_seconds", lambda workload: 86400.0 * 100)
+    monkeypatch.setattr(waiting, "timed_loo_seconds", waiting.loo_seconds)  # on any machine
     rng = np.random.default_rng(0)
     stages = r"grid points [\d.]+ (h|min), scanning .*, refining .*, the nested"
     with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match=stages):
