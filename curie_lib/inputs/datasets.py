@@ -21,7 +21,7 @@ SAME_COMPOUND = 0.01 + 1e-9
 
 
 def is_new(formulas: Compounds, known: Compounds, *, within: float = SAME_COMPOUND) -> np.ndarray:
-    """Whether each formula has no composition of `known` `within` 1 at.% in every element.
+    """Whether each formula differs from all `known` ones, in some element, by over `within`.
 
     Examples
     --------

@@ -294,10 +294,8 @@ class Predictor:
             unseen=elements_among(shares, counts == 0),
             rare=elements_among(shares, counts < status.FEW_COMPOUNDS),
         )
-        verdicts, numbers = (
-            status.judge(facts),
-            usual if level == 0.9 else self._bounded(facts, level),
-        )
+        verdicts = status.judge(facts)
+        numbers = usual if level == 0.9 else self._bounded(facts, level)
         numbers[verdicts["status"] == "nonmagnetic"] = np.nan
         # "Does not order" is no temperature, and a user's word on that outweighs a listed one.
         has_tc = (facts["measured"] > 0) & (facts["entry_source"] != YOURS)

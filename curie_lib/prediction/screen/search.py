@@ -76,10 +76,14 @@ class Search:
         pool = pd.concat([self.measured, self.known])
         if "substitution" in self.limits.origins:
             pool = pd.concat([pool, candidates.substituted(self.model, self.facts, self.usable)])
-        exists = pool["origin"].ne("substitution") & pool["formula"].map(candidates.is_compound)
-        mixed = self.limits.well_mixed(share_matrix(pool["fractions"]), exists.to_numpy(bool))
-        pool = pool[mixed & pool["origin"].isin(list(self.limits.origins))].reset_index(drop=True)
+        pool = pool[pool["origin"].isin(list(self.limits.origins))]
         shares = share_matrix(pool["fractions"])
+        exists = [
+            origin != "substitution" and candidates.is_compound(formula)
+            for origin, formula in zip(pool["origin"], pool["formula"], strict=True)
+        ]
+        mixed = self.limits.well_mixed(shares, exists)
+        pool, shares = pool[mixed].reset_index(drop=True), shares[mixed]
 
         def possible(rules: Sequence[Rule]) -> bool:
             return bool(self.limits.allows(shares, self.usable, rules).any())
@@ -89,7 +93,7 @@ class Search:
             kinds = ", ".join(self.limits.origins)
             among = f"candidate ({kinds}). Relax one of these, or admit hypothetical ones"
             raise self.limits.conflict(rules, possible, among)
-        self._score(self._allowed(pool))
+        self._score(pool[self.limits.allows(shares, self.usable, rules)])
 
     def explore_grid(
         self, step: float, forest: Pipeline | None, top: int, per_family: int | None
@@ -117,8 +121,9 @@ class Search:
             fresh = {key: c for c in batch if (key := composition_key(c)) not in seen}
             seen.update(fresh)
             fractions = [{s: c[s] for s in sorted(c, key=rank.__getitem__)} for c in fresh.values()]
-            rows = self._allowed(pd.DataFrame({"fractions": fractions}, dtype=object))
-            rows = rows[self.limits.well_mixed(share_matrix(rows["fractions"]))]
+            shares = share_matrix(fractions)
+            allowed = self.limits.well_mixed(shares) & self.limits.allows(shares, self.usable)
+            rows = pd.DataFrame({"fractions": fractions}, dtype=object)[allowed]
             formulas = rows["fractions"].map(format_formula)
             self._score(rows.assign(formula=formulas, origin="hypothetical"))
             leaders = self._leaders(top, per_family)
@@ -127,9 +132,6 @@ class Search:
                 break
             expanded.update(leaders["formula"])
             batch = [c for fractions in leaders["fractions"] for c in grid.neighbours(fractions)]
-
-    def _allowed(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[self.limits.allows(share_matrix(rows["fractions"]), self.usable)]
 
     def _leaders(self, top: int, per_family: int | None) -> pd.DataFrame:
         """The candidates worth exploring around: the list as it stands, and as many runners-up."""
