@@ -36,6 +36,8 @@ N_KEPT = 8  # models, of up to 40 MB each; those unused for longest go first
 _MODEL_CODE = [
     "_compiled/__init__.py",
     "_compiled/distances.py",
+    "_compiled/growing.py",
+    "_compiled/neighbourhoods.py",
     "_compiled/trees.py",
     "inputs/compositions.py",
     "inputs/datasets.py",

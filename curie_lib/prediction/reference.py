@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from curie_lib.inputs import own_tables
 from curie_lib.inputs.compositions import chemical_system, composition_keys, is_among, share_matrix
 from curie_lib.inputs.datasets import add_nonmagnetic_elements, at_zero
 from curie_lib.inputs.elements import element_properties
@@ -35,8 +36,8 @@ def reference_collection(reports: pd.DataFrame) -> pd.DataFrame:
     keep = open_shells(shares, element_properties()) > 0
     if (mined := (table["source"] == TEXT_MINED).to_numpy()).any():
         X, trusted = Encoder.fit_and_encode(shares)[1], keep & ~mined
-        options: dict = {"n_estimators": 30, "max_features": 0.3, "random_state": 0, "n_jobs": -1}
-        expected = Trees.grow(X[trusted], root_tc[trusted], **options).votes(X).mean(axis=1)
+        trees = Trees.grow(X[trusted], root_tc[trusted], n_trees=30, seed=0, n_jobs=-1)
+        expected = trees.votes(X).mean(axis=1)
         keep &= ~mined | (shares @ MAGNETIC >= DILUTE) & (abs(expected - root_tc) <= IMPLAUSIBLE)
     return table[keep].reset_index(drop=True)
 
@@ -59,7 +60,9 @@ def with_series_ends(magnets: pd.DataFrame) -> pd.DataFrame:
         source=COMPILED, weight=np.where(ends["t_neel"] > 0, CERTAIN, 1)
     )
     table = add_nonmagnetic_elements(pd.concat([magnets, zeros]))
-    return table.fillna({"source": "", "weight": CERTAIN})
+    # A test that holds iron out must not teach the model that iron has 0 K.
+    is_false = (table["tc"] == 0) & is_among(table["formula"], own_tables.magnets()["formula"])
+    return table[~is_false].fillna({"source": "", "weight": CERTAIN}).reset_index(drop=True)
 
 
 def as_training_table(table: pd.DataFrame) -> pd.DataFrame:

@@ -214,7 +214,7 @@ class Report:
         """Hand over any further values, as `score` does, and show every claim's verdict."""
         self.score(**ours)
         card = self._scorecard()
-        card["ours"] = list(map(_with_error, card["ours"], card["error"]))
+        card["ours"] += card["error"].map(lambda error: f" ± {error}" if error else "")
         shown = card[["claim", "where", "published", "ours", "tolerance", "verdict", "note"]]
         stamp = "± is one standard error; " + "; ".join(card["run"].unique())
         display(table_views(shown, "The paper's claims and our results", stamp), raw=True)
@@ -236,12 +236,6 @@ def _render(fig: Figure, box: Bbox, **options: Any) -> bytes:
         fig.set_layout_engine(None)
         fig.savefig(buffer, bbox_inches=box, **options)
     return buffer.getvalue()
-
-
-def _with_error(value: str, error: str) -> str:
-    """A value, to the last digit of its error if it has one."""
-    decimals = len(error.partition(".")[2])
-    return f"{float(value):.{decimals}f} ± {error}" if error else value
 
 
 @contextmanager

@@ -77,6 +77,21 @@ def _text(value: Any, digits: int = 4) -> str:
     return str(value)
 
 
+def _rounded(value: Any, error: float) -> tuple[str, str]:
+    """A value and its error as text. The error has two digits, and the value ends where it does.
+
+    Examples
+    --------
+    >>> _rounded(143.46, 25.2), _rounded(0.0132, 0.01), _rounded(89.314, 0.0)
+    (('143', '25'), ('0.013', '0.010'), ('89.31', ''))
+    """
+    if not 0 < error < math.inf:
+        return _text(value), ""
+    shown = format(Decimal(f"{error:.1e}"), "f")
+    decimals = len(shown.partition(".")[2])
+    return f"{value:z.{decimals}f}", shown
+
+
 def _estimate(ours: Any) -> tuple[Any, float, int]:
     """Our value, the standard deviation of one repeat, and the number of repeats."""
     if isinstance(ours, tuple):
@@ -144,13 +159,14 @@ def verdict_row(claim: Claim, ours: Any, *, compare: bool = True) -> dict[str, s
         tolerance, verdict = _figure(claim, value, spread * math.sqrt(1 / n + 1 / claim.repeats))
     if not compare:
         verdict, note = "not compared", "A run on the starter table compares nothing."
+    value_text, error_text = _rounded(value, error)
     return {
         "claim": claim.claim,
         "published": published,
-        "ours": _text(value),
+        "ours": value_text,
         "tolerance": _text(tolerance or None, 2),
         "verdict": verdict,
         "note": note,
-        "error": _text(error if error > 0 else None, 2),
+        "error": error_text,
         "where": claim.where,
     }

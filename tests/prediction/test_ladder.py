@@ -60,3 +60,11 @@ def test_an_unlabelled_compound_is_not_judged_by_its_own_guessed_label():
     plain, misled, told = (p_ferro(c * len(planted)) for c in ([], [UNLABELLED], [NEITHER]))
     assert np.mean(told) < 0.2 < 0.8 < np.mean(misled)
     np.testing.assert_allclose(misled, plain, atol=0.1)
+
+
+def test_a_held_out_ferromagnetic_element_is_not_trained_on_at_zero_kelvin():
+    formulas = ["Fe", "Co", "Gd", "FeCo", "GdCo5", "GdFe2", "Fe3Al", "Co2B", "GdAl2"]
+    table = pd.DataFrame({"formula": formulas, "tc": 500.0, "source": "", "weight": 1.0})
+    for train, _, _ in ladder.group_splits(table, np.arange(len(table))):
+        at_zero = set(train["formula"][train["tc"] == 0])
+        assert at_zero and not at_zero & {"Fe", "Co", "Gd"}

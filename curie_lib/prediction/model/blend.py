@@ -80,14 +80,8 @@ class Blend(NamedTuple):
         covariance[np.diag_indices(len(X))] += doubt.noise
         alpha = solve_positive(covariance, root_tc - mean)
         del covariance
-        trees = Trees.grow(
-            X,
-            root_tc - doubt.noise * alpha,
-            n_estimators=min(n_trees, MAX_LEAVES // len(X)),
-            max_features=0.3,
-            random_state=seed,
-            n_jobs=n_jobs,
-        )
+        smoothed, n_trees = root_tc - doubt.noise * alpha, min(n_trees, MAX_LEAVES // len(X))
+        trees = Trees.grow(X, smoothed, n_trees=n_trees, seed=seed, n_jobs=n_jobs)
         return cls(np.asfortranarray(X), kernel, mean, alpha, doubt, trees)
 
     def estimate(self, X: np.ndarray) -> Estimate:

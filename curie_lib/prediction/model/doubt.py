@@ -45,20 +45,17 @@ def doubt_rows(
 
     A gross error is unlikely where several reports agree, so the tails shorten with the `weight`.
     """
+    from curie_lib._compiled.neighbourhoods import covariances, predict_from_witnesses
+
     if len(z) == 1:  # as in an inner fold of a table with two rows
         return Doubt(noise, z, np.zeros(1, bool), np.ones(1), 1.0)
     witnesses = _witnesses(similarity)
-    # The added constant lets each neighbourhood have a mean of its own.
-    among = similarity[witnesses[:, :, None], witnesses[:, None, :]] + np.float64(1)
-    across = np.take_along_axis(similarity, witnesses, axis=1) + np.float64(1)
-    diagonal, prior = np.arange(witnesses.shape[1]), noise
+    among, prior = covariances(similarity, witnesses), noise
     # Two agreeing reports give 24 degrees of freedom, which is close to normal noise.
     freedom = DEGREES_OF_FREEDOM * weight.clip(1) ** 3
     for done in range(rounds + 1):
-        among[:, diagonal, diagonal] = 2 + noise[witnesses]
-        weights = np.linalg.solve(among, across[..., None])[..., 0]
-        residuals = z - (weights * z[witnesses]).sum(axis=1)
-        variance = (2 - (weights * across).sum(axis=1)).clip(0)
+        predicted, variance = predict_from_witnesses(among, witnesses, z, noise)
+        residuals, variance = z - predicted, variance.clip(0)
         squares = residuals**2 / (variance + noise) / MEDIAN_CHI_SQUARED
         amplitude, roughness = float(np.median(squares)), np.median(squares[witnesses], axis=1)
         as_noise = noise / (variance + noise)  # the part of a residual that is put down to noise

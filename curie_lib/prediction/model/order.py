@@ -23,6 +23,7 @@ from curie_lib.prediction.model.trees import Trees
 UNLABELLED = 3  # the class after FERRO, ANTIFERRO and NEITHER
 UNLABELLED_WEIGHT = 0.3
 SEEN_FAMILIES = 0.8  # the share that each tree sees
+DRAWN = 0.15  # the share of the features that a node chooses from
 N_PARTS = 4
 N_TREES, N_FOLD_TREES = 128, 48
 N_FOLDS = 3
@@ -60,7 +61,6 @@ class OrderModel(NamedTuple):
         """
         from joblib import Parallel, delayed
         from sklearn.linear_model import LogisticRegression
-        from sklearn.tree import ExtraTreeClassifier
 
         labelled, hashes = classes != UNLABELLED, system_numbers(shares)
         part, fold = hashes % N_PARTS, hashes // N_PARTS % N_FOLDS
@@ -68,13 +68,13 @@ class OrderModel(NamedTuple):
         family = np.unique(system_numbers(shares, one_rare_earth=True), return_inverse=True)[1]
         system_size = np.bincount(system, labelled)[system].clip(1)
         weight = np.where(labelled, system_size**-0.5, UNLABELLED_WEIGHT)
+        X, members = np.ascontiguousarray(X), np.eye(UNLABELLED + 1)[classes]
 
         def grow_tree(rows: np.ndarray, k: int) -> Trees:
-            seen = np.random.default_rng([seed, k]).random(family.max() + 1) < SEEN_FAMILIES
+            rng = np.random.default_rng([seed, k])
+            seen = rng.random(family.max() + 1) < SEEN_FAMILIES
             rows = rows & np.where(labelled, seen[family], part == k % N_PARTS)
-            tree = ExtraTreeClassifier(max_features=0.15, random_state=seed + k)
-            tree.fit(X[rows], classes[rows], weight[rows], check_input=False)
-            return Trees.of(tree.tree_, tree.classes_[tree.tree_.value[:, 0].argmax(axis=1)])
+            return Trees.grow_one(X, members, weight, np.flatnonzero(rows), DRAWN, seed=rng)
 
         def grow(rows: np.ndarray, n_trees: int) -> Trees:
             jobs = (delayed(grow_tree)(rows, k) for k in range(n_trees))

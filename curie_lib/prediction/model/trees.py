@@ -1,4 +1,4 @@
-"""Extra trees, grown by scikit-learn and kept as four plain arrays that a file can hold."""
+"""Extremely randomised trees (extra trees), kept as four plain arrays that a file can hold."""
 
 from typing import Any, NamedTuple
 
@@ -6,6 +6,9 @@ import numpy as np
 
 from curie_lib._compiled import worth_compiling
 from curie_lib._compiled.trees import LEAF, compiled_leaf_values, leaf_values
+
+DRAWN = 0.3  # the share of the features that a node of a regression tree chooses from
+POOL = 4096  # the random numbers that the nodes of one tree share
 
 
 class Trees(NamedTuple):
@@ -17,23 +20,52 @@ class Trees(NamedTuple):
     skip: np.ndarray  # how far on a node's right child is
 
     @classmethod
-    def grow(cls, X: np.ndarray, y: np.ndarray, **options: Any) -> "Trees":
-        """Fit ``ExtraTreesRegressor(**options)`` to at most 254 columns and 32,768 rows."""
-        from sklearn.ensemble import ExtraTreesRegressor
+    def grow(
+        cls, X: np.ndarray, y: np.ndarray, *, n_trees: int, seed: int, n_jobs: int | None = None
+    ) -> "Trees":
+        """Grow regression trees on all rows of `X`."""
+        from joblib import Parallel, delayed
 
-        trees = [t.tree_ for t in ExtraTreesRegressor(**options).fit(X, y).estimators_]
-        return cls.join([cls.of(tree, tree.value[:, 0, 0]) for tree in trees])
+        X, rows, weights = np.ascontiguousarray(X), np.arange(len(X)), np.ones(len(X))
+        jobs = (
+            delayed(cls.grow_one)(X, y[:, None], weights, rows, DRAWN, seed=[seed, k])
+            for k in range(n_trees)
+        )
+        return cls.join(Parallel(n_jobs, require="sharedmem")(jobs))
 
     @classmethod
-    def of(cls, tree: Any, answers: np.ndarray) -> "Trees":
-        """The ``tree_`` of a scikit-learn estimator, with what each of its nodes `answers`."""
-        is_leaf = tree.feature < 0
-        return cls(
-            np.zeros(1, np.int64),
-            np.where(is_leaf, LEAF, tree.feature).astype(np.uint8),
-            np.where(is_leaf, answers, tree.threshold).astype(np.float32),
-            (tree.children_right - np.arange(tree.node_count)).clip(0).astype(np.uint16),
+    def grow_one(
+        cls,
+        X: np.ndarray,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        rows: np.ndarray,
+        drawn: float,
+        *,
+        seed: Any,
+    ) -> "Trees":
+        """Grow one tree on at most 32,768 `rows` of `X`, which has at most 254 columns.
+
+        Each node draws the share `drawn` of the features, cuts each at a random value, and keeps
+        the cut that lowers the weighted squared error of the `targets` most. With one column of
+        targets, a leaf answers with their mean. With one for each class, 1 for its members and 0
+        for the rest, that error is the Gini impurity, and a leaf answers with its heaviest class.
+        """
+        from curie_lib._compiled.growing import grow_tree
+
+        rng = np.random.default_rng(seed)
+        feature, cuts, skip, means = grow_tree(
+            np.ascontiguousarray(X, np.float32),
+            np.array(targets, np.float64, order="C"),
+            weights.astype(np.float32),
+            rows.astype(np.uint32),
+            drawn,
+            rng.random(POOL + X.shape[1], np.float32),
+            rng.integers(POOL, size=(2 * len(rows), 2)),
         )
+        answers = means[:, 0] if targets.shape[1] == 1 else means.argmax(axis=1)
+        value = np.where(feature == LEAF, answers, cuts).astype(np.float32)
+        return cls(np.zeros(1, np.int64), feature, value, skip)
 
     @classmethod
     def join(cls, parts: list["Trees"]) -> "Trees":

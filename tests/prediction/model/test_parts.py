@@ -3,12 +3,12 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.metrics.pairwise import laplacian_kernel
 
 from curie_lib import load_dataset, parse_formula
+from curie_lib._compiled.neighbourhoods import covariances, predict_from_witnesses
 from curie_lib.inputs.compositions import share_matrix
 from curie_lib.inputs.elements import element_properties
 from curie_lib.prediction import cache
@@ -59,13 +59,6 @@ def test_the_plain_and_the_compiled_way_agree_to_the_last_bit(monkeypatch):
     np.testing.assert_equal(blend.estimate(sparse[:9] + X[9:18] * (X[9:18] > 0)), compiled)
 
 
-def test_the_trees_equal_scikit_learns():
-    options, y = {"n_estimators": 5, "random_state": 0}, np.sin(X[:300, 0])
-    expected = ExtraTreesRegressor(**options).fit(X[:300], y).predict(X[300:])
-    ours = trees.Trees.grow(X[:300], y, **options).votes(X[300:]).mean(axis=1)
-    np.testing.assert_allclose(ours, expected, atol=1e-6)
-
-
 def test_the_gradient_equals_finite_differences_of_explicit_refits():
     z, cost, weight = np.sin(X[:25, 0]), 1 + X[:25, 1] ** 2, np.exp(X[:25, 2] / 2)
 
@@ -105,6 +98,18 @@ def test_with_few_rows_the_residuals_are_those_of_explicit_refits():
     slow = z - [K[i, o] @ np.linalg.solve(K[o][:, o], z[o]) for i, o in enumerate(others)]
     found = doubt_rows(similarity, z, noise, ONES[:20], rounds=0).residuals
     np.testing.assert_allclose(found, slow, atol=1e-9)
+
+
+def test_each_row_is_predicted_from_its_own_witnesses_as_a_gaussian_process_would():
+    n, rng = 150, np.random.default_rng(2)  # two blocks of neighbourhoods, and a part of a third
+    similarity, z, noise = slow_kernel(THETA, X[:n]), np.sin(X[:n, 0]), rng.uniform(0.01, 1, n)
+    witnesses = np.array([rng.permutation(np.delete(np.arange(n), i))[:9] for i in range(n)])
+    found = predict_from_witnesses(covariances(similarity, witnesses), witnesses, z, noise)
+    K = similarity + 1
+    for i, near in enumerate(witnesses):
+        weights = np.linalg.solve(K[near][:, near] + np.diag(noise[near]), K[i, near])
+        expected = weights @ z[near], K[i, i] - weights @ K[i, near]
+        assert (found[0][i], found[1][i]) == pytest.approx(expected)
 
 
 def test_agreeing_reports_withstand_their_neighbours_better():
