@@ -8,19 +8,19 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+
+import pandas as pd
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from explorers import seconds
+from interfaces import lab
 from live_app import open_part, running_app, type_sample, visitor
-from live_lab import chromium, enter
+from live_lab import chromium, enter, upload
 
 VISITORS = 10
 PAUSE = 15  # seconds in which the server gets its next kernel ready
-
-
-def row(label, times):
-    print(f"| {label} | {statistics.median(times):.2f} | {max(times):.2f} |", flush=True)
 
 
 def opening(browser, app):
@@ -31,37 +31,59 @@ def opening(browser, app):
         return time.perf_counter() - start
 
 
-def waits(browser, app):
-    print("| Wait | Median (s) | Slowest of 5 (s) |\n|---|--:|--:|")
-    row("Open the page", [opening(browser, app) for _ in range(5)])
+def changes(page):
+    """The seconds of five changes in each part of the page."""
+
+    def typing(name, label, values):
+        def change(value):
+            enter(page, name, label, value)
+
+        return [seconds(page, name, change, value) for value in values]
+
+    def add(copper):
+        type_sample(page, f"Ni{100 - copper}Cu{copper}", str(620 - 11 * copper))
+
+    formulas, times = ["SmCo5", "Fe3O4", "MnTe", "Fe71Ga29", "Co2FeSi"], {}
+    open_part(page, "Predict")
+    times["Type a formula"] = typing("formula", "Formula", formulas)
+    open_part(page, "Series")
+    page.locator(".curie-series img").wait_for()
+    targets = ["200", "250", "300", "330", "360"]
+    times["Move a series' target"] = typing("series", "Target", targets)
+    open_part(page, "Look-up")
+    page.locator(".curie-lookup table").wait_for()
+    times["Look up a formula"] = typing("lookup", "Formula or system", formulas)
+    systems = ["Fe-O", "La-Sr-Mn-O", "Fe-Co-Ni", "Nd-Fe-Co-B", "Ni-Mn-Ga-In-Sn"]
+    times["Look up a system"] = typing("lookup", "Formula or system", systems)
+    open_part(page, "Screen")
+    page.locator(".curie-screen table").wait_for()
+    times["Screen"] = typing("screen", "Temperature", ["400", "500", "700", "800", "900"])
+    open_part(page, "Your samples")
+    page.locator(".curie-held .curie-answer b").wait_for()
+    times["Add a sample"] = [seconds(page, "held", add, copper) for copper in range(3, 18, 3)]
+    return times
+
+
+def visit(browser, app, n_samples):
+    """The median wait for each change, for a visitor who first uploads so many samples."""
     with visitor(browser, app) as page:
         time.sleep(PAUSE)
+        times = {}
+        if n_samples:
+            open_part(page, "Your samples")
+            page.locator(".curie-held .curie-answer b").wait_for()
+            send = partial(upload, page, "lab.csv", button="Upload your samples")
+            content = lab(n_samples).to_csv(index=False).encode()
+            times["Upload the samples"] = [seconds(page, "held", send, content)]
+        times |= changes(page)
+    return {label: statistics.median(values) for label, values in times.items()}
 
-        def typing(name, label, values):
-            def change(value):
-                enter(page, name, label, value)
 
-            return [seconds(page, name, change, value) for value in values]
-
-        formulas = ["SmCo5", "Fe3O4", "MnTe", "Fe71Ga29", "Co2FeSi"]
-        row("Type a formula", typing("formula", "Formula", formulas))
-        open_part(page, "Series")
-        page.locator(".curie-series img").wait_for()
-        targets = ["200", "250", "300", "330", "360"]
-        row("Move a series' target", typing("series", "Target", targets))
-        open_part(page, "Look-up")
-        page.locator(".curie-lookup table").wait_for()
-        row("Look up a formula", typing("lookup", "Formula or system", formulas))
-        open_part(page, "Screen")
-        page.locator(".curie-screen table").wait_for()
-        row("Screen", typing("screen", "Temperature", ["400", "500", "700", "800", "900"]))
-        open_part(page, "Your samples")
-        page.locator(".curie-held .curie-answer b").wait_for()
-
-        def add(copper):
-            type_sample(page, f"Ni{100 - copper}Cu{copper}", str(620 - 11 * copper))
-
-        row("Add a sample", [seconds(page, "held", add, copper) for copper in range(3, 18, 3)])
+def waits(browser, app):
+    opened = statistics.median(opening(browser, app) for _ in range(5))
+    print(f"The page opens in {opened:.1f} s.\n")
+    medians = {f"{n:,} samples": visit(browser, app, n) for n in (0, 200, 2000)}
+    print(pd.DataFrame(medians).round(2).to_string())
 
 
 def megabytes(processes):

@@ -16,10 +16,12 @@ import numpy as np
 import pandas as pd
 
 import curie_lib
+from curie_lib.inputs.compositions import format_formula
 from curie_lib.prediction.baselines import paper_forest
 from curie_lib.prediction.cache import default_model
 
 rng = np.random.default_rng(0)
+SUBSTITUENTS = "Co Zr V Ga Al Si Y Ce Nd La Pr Gd Dy Ni Mn Cr Cu Zn Nb Mo W Ta Hf Ge Sn In B C N P"
 
 
 def seconds(job):
@@ -42,13 +44,24 @@ def planted(rows, columns=8):
     return X, np.sin(3 * X["x0"]) + X["x1"] * X["x2"] + rng.normal(0, 0.05, rows)
 
 
+def lab(n):
+    """Samples of many systems: magnets of the combined set, each with a little aluminium."""
+    table = curie_lib.load_dataset("combined", data="auto")
+    parents = table[table["tc"] > 0].sample(n, replace=True, random_state=n)
+    doped = [
+        format_formula({"Al": rng.uniform(0.01, 0.1)} | curie_lib.parse_formula(formula))
+        for formula in parents["formula"]
+    ]
+    return pd.DataFrame({"formula": doped, "Tc (K)": (0.9 * parents["tc"]).to_numpy()})
+
+
 def main(folder):
     table = curie_lib.load_dataset("combined", data="auto")
     model, forest = default_model(), paper_forest(n_jobs=-1).fit(table["formula"], table["tc"])
     elements = forest[0].elements_
 
     def saved(frame):
-        frame.to_csv(path := folder / f"{frame.size}.csv", index=False)
+        frame.to_csv(path := folder / f"{rng.integers(2**60)}.csv", index=False)
         return path
 
     def predict_file(n):
@@ -67,6 +80,28 @@ def main(folder):
 
     def teach(n):
         return partial(model.with_measurements, formulas(n), rng.uniform(700, 900, n))
+
+    def train(n):
+        return process("curie", "predict", "Fe3Al", "--train", saved(lab(n)))
+
+    def with_saved_samples(*words):
+        def command(n):
+            path = folder / f"{n}.curie"
+            if not path.exists():
+                model.with_measurements(*lab(n).T.to_numpy()).save(path)
+            return process("curie", *words, "--model", path)
+
+        return command
+
+    def look_up(percent):
+        return process("curie", "lookup", "Nd2Fe14B", "--within", percent, "--csv")
+
+    def substitute(n):
+        allowed = ["Sm", "Fe", "Ti", *SUBSTITUENTS.split()[:n]]
+        return partial(curie_lib.screen, model, parent="SmFe11Ti", elements=allowed)
+
+    def asking(method):
+        return lambda n: partial(method, formulas(n))
 
     def parse(n):
         batches = iter([formulas(n), formulas(n)])  # new ones each time: readings are cached
@@ -98,6 +133,18 @@ def main(folder):
         ("`curie predict --file`", 500, "rows", predict_file),
         ("`curie subsets`, 8 columns", 30, "rows", subsets),
         ("`curie series`", 100, "points", series),
+        ("`curie lookup --within`", 5, "at.%", look_up),
+        ("`curie predict --train`", 500, "samples", train),
+        ("`curie predict --model`", 500, "samples", with_saved_samples("predict", "Fe3Al")),
+        ("`curie lookup --model`", 500, "samples", with_saved_samples("lookup", "Fe-Al")),
+        ("`curie screen --model`", 500, "samples", with_saved_samples("screen")),
+        (
+            "`lookup`",
+            5,
+            "at.%",
+            lambda n: partial(curie_lib.lookup, "Nd2Fe14B", within=n / 100),
+        ),
+        ("`screen` with a `parent`", 3, "substituents", substitute),
         ("`parse_formula`", 5000, "formulas", parse),
         ("`score_subset`", 50, "rows", lambda n: partial(curie_lib.score_subset, *planted(n))),
         (
@@ -107,12 +154,10 @@ def main(folder):
             lambda n: partial(curie_lib.search_subsets, *planted(n)),
         ),
         ("`CurieRegressor.fit`", 100, "rows", fit),
-        (
-            "`CurieRegressor.predict`",
-            500,
-            "formulas",
-            lambda n: partial(model.predict, formulas(n)),
-        ),
+        ("`predict`", 500, "formulas", asking(model.predict)),
+        ("`predict_order`", 500, "formulas", asking(model.predict_order)),
+        ("`predict_neel`", 500, "formulas", asking(model.predict_neel)),
+        ("`explain`", 500, "formulas", asking(model.explain)),
         ("`with_measurements`", 20, "samples", teach),
         ("`sweep_ternaries`", 500, "systems", sweep),
     ]:

@@ -102,7 +102,7 @@ def _store(stored: Stored, path: Path) -> None:
         # The folder may be one of the user's, so only files named by a fingerprint are ours.
         ours = "[0-9a-f]" * 32
         models = sorted(path.parent.glob(ours + storage.SUFFIX), key=lambda f: f.stat().st_mtime)
-        for old in [*models[:-N_KEPT], *path.parent.glob(f"{ours}.model")]:
+        for old in models[:-N_KEPT]:
             old.unlink()
             old.with_suffix(".lock").unlink(missing_ok=True)
 

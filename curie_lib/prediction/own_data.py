@@ -13,7 +13,7 @@ from curie_lib.inputs.tables import reading_of, unique_names
 from curie_lib.inputs.tables.compounds import read_compounds
 from curie_lib.inputs.tables.marks import UNUSED
 from curie_lib.prediction.model.predictor import Predictor
-from curie_lib.prediction.model.samples import merged_values
+from curie_lib.prediction.model.samples import majority_order, merged_values
 
 #: A measurement conflicts with another report of its compound if they differ by more (K).
 TOLERANCE = 50.0
@@ -222,11 +222,9 @@ def samples_of(measurements: pd.DataFrame) -> pd.DataFrame:
 
 
 def _curie_values(samples: pd.DataFrame) -> pd.DataFrame:
-    """One row per composition. Where some samples order and some do not, the majority counts."""
-    tc = samples["tc"]
-    ordered = tc > 0
-    majority = ordered.groupby(composition_keys(samples["formula"])).transform("mean") >= 0.5
-    reports = samples[["formula"]].assign(tc=tc.where(ordered == majority), tc_min=tc, tc_max=tc)
+    """One row per composition. The range covers all its samples, and the value their majority."""
+    tc, counted = samples["tc"], majority_order(samples).notna()
+    reports = samples[["formula"]].assign(tc=tc.where(counted), tc_min=tc, tc_max=tc)
     return merge_reports(reports)
 
 

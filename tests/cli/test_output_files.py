@@ -36,6 +36,12 @@ def test_a_command_writes_under_the_home_folder(home, starter_model):
     assert {"a.csv", "b.csv", "c.png", "d.curie"} <= set(os.listdir(home))
 
 
+def test_a_name_that_only_starts_with_a_tilde_is_a_file_in_the_working_folder(home, starter_model):
+    os.rename("table.csv", "~old.csv")
+    assert main(["predict", "--data", "starter", "--file=~old.csv", "--out=~new.csv"]) == 0
+    assert pd.read_csv("./~new.csv")["formula"].tolist() == ["Fe3Al"] and not os.listdir(home)
+
+
 def test_a_search_keeps_its_files_under_the_home_folder(home):
     rows = {"a": [1, 2, 3, 4, 5, 6] * 2, "b": range(12), "tc": [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8]}
     pd.DataFrame(rows).to_csv("table.csv", index=False)

@@ -7,9 +7,9 @@ from curie_lib._compiled.distances import gap_sums
 from curie_lib.prediction.model.kernel import LEAST_NOISE, Kernel
 from curie_lib.support.numerics import largest
 
-N_STEPS = 300
-LEARNING_RATE = 0.12
-N_PATCHES, PATCH_SIZE = 2, 64  # a batch is the nearest neighbours of a few random compounds
+N_STEPS = 240
+LEARNING_RATE = 0.15
+N_PATCHES, PATCH_SIZE = 4, 32  # a batch is the nearest neighbours of a few random compounds
 
 
 def loss_gradient(

@@ -55,11 +55,16 @@ def sample_table(samples: pd.DataFrame) -> pd.DataFrame:
     return table.loc[sure.index].assign(formula=sure).reset_index(drop=True)
 
 
-def missing_samples(old: pd.DataFrame, new: pd.DataFrame) -> int:
-    """How many of the samples `old` are not among `new`. Each repeat counts."""
+def missing_samples(old: pd.DataFrame, new: pd.DataFrame, *, by_name: bool = False) -> int:
+    """How many of the samples `old` are not among `new`. Each repeat counts.
+
+    Two samples are the same if their composition, temperatures and order are, and if need be
+    their name.
+    """
+    compared = ["tc", "t_neel", "order", "name"] if by_name else ["tc", "t_neel", "order"]
 
     def counted(samples: pd.DataFrame) -> Counter:
-        values = samples[["tc", "t_neel"]].fillna(0).round(6).itertuples(index=False, name=None)
+        values = samples[compared].fillna({"t_neel": 0}).round(6).itertuples(index=False, name=None)
         return Counter(zip(composition_keys(samples["formula"]), values, strict=True))
 
     return (counted(old) - counted(new)).total()
@@ -107,7 +112,7 @@ def fit_samples(bundle: Bundle, raw: pd.DataFrame) -> Samples:
     if len(table := merged_values(raw, "tc")):
         shares = share_matrix(table["formula"])
         curie = Pull.fit(bundle.curie, table, shares, bundle.encoder(shares), _repeats(raw, "tc"))
-    if len(table := merged_values(raw, "t_neel")):
+    if raw["t_neel"].any() and len(table := merged_values(raw, "t_neel")):
         assert bundle.order is not None
         shares = share_matrix(table["formula"])
         root_tc = bundle.curie.blend.estimate(bundle.encoder(shares)).root_tc
@@ -136,8 +141,9 @@ def _labels(bundle: Bundle, raw: pd.DataFrame) -> Labels:
     only_zero = (table["order"] == NEITHER) & table["kind"].isin(["", "non-magnetic"])
     table.loc[only_zero, "kind"] = NO_CURIE_POINT
     if only_zero.any():
-        ours = only_zero & is_among(table["formula"], bundle.background.neel_points["formula"])
-        table = table[~ours]
+        others, neel_points = bundle.background.others, bundle.background.neel_points
+        listed = pd.concat([others[kind_of_order(others["kind"]) == ANTIFERRO], neel_points])
+        table = table[~(only_zero & is_among(table["formula"], listed["formula"]))]
     return Labels.of(table)
 
 

@@ -114,7 +114,8 @@ def _check_nothing_is_lost(new: Bundle, path: str | Path) -> None:
         old = _read(path, _tables)
     except ValueError:
         raise ValueError(f"{path} exists, and is no model that we can read. {overwrite}") from None
-    if lost := missing_samples(old.samples, new.samples.raw):
+    ours, named = new.samples.raw, old.samples[old.samples["name"] != ""]
+    if lost := max(missing_samples(old.samples, ours), missing_samples(named, ours, by_name=True)):
         raise ValueError(
             f"{path} holds {lost:,} sample(s) that this model lacks, so it was kept. To add "
             f"to them, start from that file with --model (in Python, load_model). {overwrite}"

@@ -14,6 +14,7 @@ import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.styles import Font
+from workbooks import saved, workbook
 
 from curie_lib import CurieRegressor
 from curie_lib.cli import main
@@ -23,18 +24,6 @@ from curie_lib.inputs.tables import Ambiguous, numeric_column, read_table, table
 from curie_lib.inputs.tables.summaries import sums_up_column
 
 CASES = Path(__file__).parent / "cases"
-
-
-def saved(book):
-    book.save(content := io.BytesIO())
-    return content.getvalue()
-
-
-def workbook(rows):
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    return book
 
 
 def delimited(rows, separator=","):

@@ -10,22 +10,11 @@ import xlsxwriter
 import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from workbooks import saved, xlsx
 
 from curie_lib.inputs.formulas import parse_formula
 from curie_lib.inputs.measurements import read_measurements
 from curie_lib.inputs.tables import account, numeric_column, read_table, sheet_names, table_bytes
-
-
-def saved(book):
-    book.save(content := io.BytesIO())
-    return content.getvalue()
-
-
-def xlsx(rows):
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    return saved(book)
 
 
 def xls(rows):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -233,6 +234,33 @@ def test_a_save_never_drops_samples_unless_told_to(starter_model, taught, tmp_pa
     assert len(load_model(path).samples_) == 4
     starter_model.save(path, replace=True)
     assert load_model(path).samples_.empty and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    "old, new, is_refused",
+    [
+        ({"order": "spin glass"}, {"order": "paramagnet"}, True),
+        ({"tc": 400, "name": "batch 3"}, {"tc": 400}, True),
+        ({"tc": 400, "name": "batch 3"}, {"tc": 400, "name": "batch 4"}, True),
+        ({"tc": 400, "name": "batch 3"}, {"tc": 400, "name": "batch 3"}, False),
+        ({"tc": 400}, {"tc": 400, "name": "batch 3"}, False),
+    ],
+)
+def test_a_save_keeps_a_samples_name_and_order(starter_model, tmp_path, old, new, is_refused):
+    first, second = (
+        starter_model.with_samples(pd.DataFrame([{"formula": "Ni81Cu19", **sample}]))
+        for sample in (old, new)
+    )
+    first.save(path := tmp_path / "lab.curie")
+    with pytest.raises(ValueError, match="holds 1 sample") if is_refused else nullcontext():
+        second.save(path)
+    assert load_model(path).samples_.equals((first if is_refused else second).samples_)
+
+
+def test_a_sample_at_zero_kelvin_leaves_a_listed_antiferromagnet_one(starter_model):
+    formulas = ["NiO", "Nd6Fe13Sn"]  # the second is listed without a Néel point
+    answers = starter_model.with_measurements(formulas, [0, 0]).explain(formulas)
+    assert answers["status"].tolist() == ["antiferromagnet"] * 2
 
 
 def test_a_save_keeps_a_file_that_is_no_model_or_has_a_table_of_its_own(starter_model, tmp_path):
