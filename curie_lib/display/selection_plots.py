@@ -60,7 +60,7 @@ def grid_plot(score: Score, *, ax: Axes) -> Axes:
     ax.plot(*outline, color=COLORS["red"], lw=2, clip_on=False)
     ax.invert_yaxis()
     ax.tick_params(rotation=0)
-    ax.set(xlabel=r"Penalty $\lambda$", ylabel=r"$\gamma = 1/2\sigma^2$")
+    ax.set(xlabel=r"Penalty $\lambda$", ylabel=r"$\gamma = 1/(2\sigma^2)$")
     return ax
 
 

@@ -141,8 +141,9 @@ def _advice(series: Series) -> list[str]:
     else:
         why = "to pin the target down"
     member = FormulaSeries(series.formula)(series.next_x)
-    advice = f"Measure next, {why}: {series.variable} = {series.next_x:g} ({member})."
-    return [*_already_met(series), advice]
+    hits = _already_met(series)
+    lead = "If you want one more sample" if hits else f"Measure next, {why}"
+    return [*hits, f"{lead}: {series.variable} = {series.next_x:g} ({member})."]
 
 
 def _already_met(series: Series) -> list[str]:

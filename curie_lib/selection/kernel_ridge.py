@@ -1,7 +1,7 @@
 """Exact cross-validation of Gaussian kernel ridge regression, without refitting.
 
 The model is scikit-learn's ``KernelRidge(kernel="rbf")``: eq. 1 of Dam et al. with
-γ = 1/2σ², no intercept, and coefficients c = A y where A = (K + λI)⁻¹. If the rows T are
+γ = 1/(2σ²), no intercept, and coefficients c = A y where A = (K + λI)⁻¹. If the rows T are
 left out and the model is refitted on all the others, its residuals on T are exactly
 
     r = (A[T, T])⁻¹ c[T],
@@ -39,7 +39,7 @@ class Score(NamedTuple):
     r2, mae : float
         R² (eq. 3) and mean absolute error, pooled within each repeat, averaged over repeats.
     gamma, lam : float
-        The kernel's γ = 1/2σ² and the penalty λ.
+        The kernel's γ = 1/(2σ²) and the penalty λ.
     r2_std : float
         Standard deviation of R² between repeats: the effect of the folds, not of the sample.
     grid : ndarray of shape (len(gammas), len(lambdas))

@@ -160,6 +160,15 @@ def test_a_crossing_without_the_order_is_called_doubtful_and_not_advised():
     assert advice == "No sample in this range is likely to reach 700 K."
 
 
+def test_once_a_sample_of_yours_meets_the_target_another_is_optional():
+    advice = {}
+    for source in ("yours", "DS1"):
+        model = Planted(lambda x: 100 + 800 * x, [("FeCo", 500.5, source)])
+        advice[source] = " ".join(findings(predict_series(model, "Fe1-xCox", (0, 1), target=500)))
+    assert "500.5 K already. If you want one more sample" in advice["yours"]
+    assert "Measure next" in advice["DS1"] and "Measure next" not in advice["yours"]
+
+
 def test_the_target_of_a_line_of_antiferromagnets_is_a_neel_point():
     series = predict_series(Fading(lambda x: 100), "Fe1-xCox", (0.6, 1), target=400)
     assert (series.order, series.next_x) == ("antiferro", 0.8)

@@ -7,9 +7,11 @@ from curie_lib._compiled.distances import gap_sums
 from curie_lib.prediction.model.kernel import LEAST_NOISE, Kernel
 from curie_lib.support.numerics import largest
 
-N_STEPS = 240
-LEARNING_RATE = 0.15
-N_PATCHES, PATCH_SIZE = 4, 32  # a batch is the nearest neighbours of a few random compounds
+N_STEPS = 300
+LEARNING_RATE = 0.12
+# A batch is the nearest neighbours of a few random compounds. Smaller patches predict as well, but
+# give a smoother kernel, which overshoots more in the gaps of a series.
+N_PATCHES, PATCH_SIZE = 2, 64
 
 
 def loss_gradient(

@@ -65,7 +65,7 @@ def _rules(f: pd.DataFrame) -> list[Rule]:
             "it has no usual magnetic element, and is like none of the few such magnets listed",
         ),
         Rule(confirmed & ~f["doubted"] & ~(wide & f["conflict"]), OK),
-        Rule(f["unseen"] != "", UNFAMILIAR, "no training compound has {unseen}"),
+        Rule(f["unseen"] != "", UNFAMILIAR, "no training compound has atoms of {unseen}"),
         Rule(
             (f["p_ferro"] < PROBABLY_NOT) & (p_neither > f["p_antiferro"]),
             NONMAGNETIC,
@@ -82,7 +82,7 @@ def _rules(f: pd.DataFrame) -> list[Rule]:
             "not listed, but probably an antiferromagnet",
         ),
         Rule(f["p_ferro"] < PROBABLY, UNFAMILIAR, f"may be no ferromagnet; {evidence}"),
-        Rule(f["rare"] != "", UNFAMILIAR, "few training compounds have {rare}"),
+        Rule(f["rare"] != "", UNFAMILIAR, "few training compounds have atoms of {rare}"),
         Rule(f["far"], UNFAMILIAR, "unlike the training compounds"),
         Rule(wide, UNFAMILIAR, "the interval is too wide to be of use"),
         Rule(f["p_ferro"].notna(), OK),

@@ -43,7 +43,7 @@ COLUMNS = [
 LISTED = ["measured", "compiled"]  # the origins of the magnets whose Tc the model was given
 NOVEL = 0.05 - SLACK  # how far from every measured compound `new_only` keeps
 METASTABLE = 0.1  # eV/atom; listed compounds above this are mostly theory, or made under pressure
-BATCH = 2048  # candidates between two updates of the progress bar
+BATCH = 8192  # candidates between two updates of the progress bar; enough for four threads
 MAX_ROUNDS = 8
 MAX_LEADERS = 200
 NOTHING_MAGNETIC = "Nothing magnetic was found that the model is sure enough of"
@@ -199,7 +199,7 @@ class Search:
     def _leaders(self, top: int, per_family: int | None) -> pd.DataFrame:
         """The candidates worth exploring around: the list as it stands, and as many runners-up."""
         scored = self._scored()
-        scored = _with_kin(scored[scored["fractions"].map(len) <= 3])
+        scored = scored[scored["fractions"].map(len) <= 3]
         size, quota = min(2 * top, MAX_LEADERS), per_family and 2 * per_family
         qualify = self._qualifies(scored)  # what falls short can still lead on
         pools = (scored[qualify], scored[~qualify])
@@ -235,6 +235,8 @@ class Search:
     def _predicted(self, rows: pd.DataFrame) -> pd.DataFrame:
         answers = self.model.explain(rows["formula"], between=self.limits.wanted)
         answers["nearest"] = [text.partition("; ")[0] for text in answers["nearest"]]
+        answers["system"] = [chemical_system(shares) for shares in rows["fractions"]]
+        answers["family"] = [family(shares).name for shares in rows["fractions"]]
         return rows.join(answers.drop(columns=["input", "formula"]).set_axis(rows.index))
 
     def _scored(self) -> pd.DataFrame:
@@ -300,7 +302,7 @@ class Search:
         """Scored candidates with the columns that a user sees."""
         shares = share_matrix(scored["fractions"]).toarray()
         respelled = scored["formula"][scored["origin"] == "made"].map(usual_spelling)
-        rows = _with_kin(scored).assign(
+        rows = scored.assign(
             formula=respelled.combine_first(scored["formula"]),
             price=price_per_kg(pd.DataFrame(shares, columns=SYMBOLS)),
             known=scored["distance"] <= SAME_COMPOUND,
@@ -313,11 +315,3 @@ class Search:
             rows["tc_change"] = rows["tc"] - self.parent["tc"]
             rows["price_change"] = rows["price"] - parent_price
         return rows.astype({"parent": object}).fillna({"parent": ""}).reset_index(drop=True)
-
-
-def _with_kin(rows: pd.DataFrame) -> pd.DataFrame:
-    """Add each candidate's chemical ``system`` and its ``family``."""
-    return rows.assign(
-        system=[chemical_system(shares) for shares in rows["fractions"]],
-        family=[family(shares).name for shares in rows["fractions"]],
-    )

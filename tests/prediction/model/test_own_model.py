@@ -254,7 +254,8 @@ def test_a_save_keeps_a_samples_name_and_order(starter_model, tmp_path, old, new
     first.save(path := tmp_path / "lab.curie")
     with pytest.raises(ValueError, match="holds 1 sample") if is_refused else nullcontext():
         second.save(path)
-    assert load_model(path).samples_.equals((first if is_refused else second).samples_)
+    kept = (first if is_refused else second).samples_
+    pd.testing.assert_frame_equal(load_model(path).samples_, kept, check_dtype=False)
 
 
 def test_a_sample_at_zero_kelvin_leaves_a_listed_antiferromagnet_one(starter_model):
