@@ -1,8 +1,8 @@
 """Time and memory of `CurieRegressor` on the combined set, beside what one would otherwise run.
 
-The peers are the paper's 1,800-tree forest, and scikit-learn's Gaussian process with a length per
-feature. The latter is timed for one gradient step on one batch: on all rows its gradient array
-alone would take 30 GB.
+The peers are the paper's 1,800-tree forest, scikit-learn's extra trees, and its Gaussian process
+with a length per feature. The last is timed for one gradient step on one batch: on all rows its
+gradient array alone would take 30 GB.
 """
 
 import shutil
@@ -12,6 +12,7 @@ import time
 
 import numpy as np
 import psutil
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 from threadpoolctl import threadpool_limits
@@ -19,6 +20,7 @@ from threadpoolctl import threadpool_limits
 from curie_lib import CurieRegressor, load_dataset
 from curie_lib.prediction.baselines import paper_forest
 from curie_lib.prediction.model.learning import loss_gradient
+from curie_lib.prediction.model.trees import DRAWN, Trees
 
 
 def measure(call):
@@ -46,9 +48,9 @@ def random_formulas(elements, n):
 
 
 def gradient_steps(model):
-    """Seconds for one gradient on 256 rows: ours, then scikit-learn's."""
-    X = np.ascontiguousarray(model.bundle_.curie.blend.X[:256])
-    z = np.sqrt(model.training_["tc"].to_numpy(np.float32)[:256])
+    """Seconds for one gradient on 128 rows: ours, then scikit-learn's."""
+    X = np.ascontiguousarray(model.bundle_.curie.blend.X[:128])
+    z = np.sqrt(model.training_["tc"].to_numpy(np.float32)[:128])
     theta = np.full(2 * X.shape[1] + 3, -4.0)
     kernel = Matern(np.full(X.shape[1], 30.0)) + WhiteKernel(0.01)
     peer = GaussianProcessRegressor(kernel, optimizer=None).fit(X, z)
@@ -58,6 +60,16 @@ def gradient_steps(model):
     )
     with threadpool_limits(1):
         return [min(measure(call)[0] for _ in range(5)) for call in calls]
+
+
+def tree_growing(model):
+    """Seconds for 64 extra trees on one core: ours, then scikit-learn's."""
+    X, y = model.bundle_.curie.blend.X, np.sqrt(model.training_["tc"].to_numpy())
+    calls = (
+        lambda: Trees.grow(X, y, n_trees=64, seed=0),
+        lambda: ExtraTreesRegressor(64, max_features=DRAWN).fit(X, y),
+    )
+    return [min(measure(call)[0] for _ in range(3)) for call in calls]
 
 
 def main():
@@ -73,7 +85,9 @@ def main():
     print(f"| Fit and calibrate, {len(table):,} rows | {fit:.1f} s | {memory:.2f} GB | {versus} |")
     ours, peer = gradient_steps(model)
     versus = f"scikit-learn: {1000 * peer:.0f} ms | {peer / ours:.0f}×"
-    print(f"| One kernel gradient, 256 rows | {1000 * ours:.1f} ms | | {versus} |")
+    print(f"| One kernel gradient, 128 rows | {1000 * ours:.1f} ms | | {versus} |")
+    ours, peer = tree_growing(model)
+    print(f"| 64 extra trees | {ours:.2f} s | | scikit-learn: {peer:.2f} s | {peer / ours:.1f}× |")
     for n, (seconds, memory) in explained.items():
         print(f"| `explain`, {n:,} formulas | {seconds:.1f} s | {memory:.2f} GB | | |")
     command = [shutil.which("curie"), "predict", "Nd2Fe14B"]

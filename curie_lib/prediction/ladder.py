@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.model_selection import GroupKFold
 
 from curie_lib.inputs.compositions import chemical_system, fraction_matrix, share_matrix
@@ -19,6 +20,7 @@ from curie_lib.prediction.model.features import RARE_EARTHS, Encoder
 from curie_lib.prediction.model.intervals import SCATTER
 from curie_lib.prediction.model.predictor import Predictor
 from curie_lib.prediction.model.regressor import CurieRegressor
+from curie_lib.prediction.model.trees import Trees
 from curie_lib.prediction.reference import reference_collection, with_series_ends
 
 _RARE_EARTHS = {symbol for symbol, flag in zip(SYMBOLS, RARE_EARTHS, strict=True) if flag}
@@ -35,6 +37,24 @@ class OurFeatures(TransformerMixin, BaseEstimator):
     def transform(self, formulas: Iterable[str]) -> np.ndarray:
         """Return a row of features for each formula."""
         return self.encoder_(share_matrix(formulas))
+
+
+class ExtraTrees(RegressorMixin, BaseEstimator):
+    """The predictor's trees alone: a faster ``ExtraTreesRegressor(max_features=0.3)``."""
+
+    def __init__(self, n_trees: int = 100, *, random_state: int = 0) -> None:
+        self.n_trees = n_trees
+        self.random_state = random_state
+
+    def fit(self, X: np.ndarray, y: ArrayLike) -> "ExtraTrees":
+        """Grow the trees on every core. `X` comes from `OurFeatures`."""
+        y = np.asarray(y, float)
+        self.trees_ = Trees.grow(X, y, n_trees=self.n_trees, seed=self.random_state, n_jobs=-1)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """The mean of the trees' predictions."""
+        return self.trees_.votes(X).mean(axis=1)
 
 
 def systems(formulas: Iterable[str], *, one_rare_earth: bool = False) -> np.ndarray:

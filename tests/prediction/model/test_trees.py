@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from curie_lib.prediction.model.trees import DRAWN, Trees
+from curie_lib.prediction.ladder import ExtraTrees
+from curie_lib.prediction.model.trees import Trees
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(900, 20)).astype(np.float32) * (RNG.random((900, 20)) < 0.6)
@@ -14,9 +15,9 @@ SEEN, UNSEEN = np.arange(600), np.arange(600, 900)
 
 
 def test_a_forest_differs_from_scikit_learns_no_more_than_two_of_theirs_do():
-    forests = [ExtraTreesRegressor(100, max_features=DRAWN, random_state=k) for k in (0, 1)]
+    forests = [ExtraTreesRegressor(100, max_features=0.3, random_state=k) for k in (0, 1)]
     theirs, again = (forest.fit(X[SEEN], Y[SEEN]).predict(X[UNSEEN]) for forest in forests)
-    ours = Trees.grow(X[SEEN], Y[SEEN], n_trees=100, seed=0).votes(X[UNSEEN]).mean(axis=1)
+    ours = ExtraTrees(100).fit(X[SEEN], Y[SEEN]).predict(X[UNSEEN])
     assert abs(ours - theirs).mean() < 1.2 * abs(again - theirs).mean()
 
 
