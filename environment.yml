@@ -35,7 +35,7 @@ dependencies:
   - requests>=2.32.5
   - scikit-learn>=1.9
   - scipy>=1.17
-  - seaborn>=0.13
+  - seaborn>=0.13.2
   - threadpoolctl>=3.5
   - tqdm>=4.67.3
   - traitlets>=5.14

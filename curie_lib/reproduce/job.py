@@ -18,6 +18,9 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 
+START_UP = "start-up"  # where a notebook has failed if none of its cells has run
+N_STARTS = 3
+
 
 class Job:
     """A notebook to run in one thread, while another watches and may kill it.
@@ -42,6 +45,16 @@ class Job:
     ) -> str | None:
         """Execute the notebook. Return None, or what went wrong and where."""
         self.executed.parent.mkdir(parents=True)
+        # Jupyter picks free ports before the kernel binds them, so one may be taken by then.
+        for _ in range(N_STARTS):
+            failure = self._execute(parameters, environment, timeout)
+            if failure is None or self.killed or not failure.startswith(START_UP):
+                break
+        return failure
+
+    def _execute(
+        self, parameters: dict[str, Any], environment: Mapping[str, str], timeout: float
+    ) -> str | None:
         deadline = time.monotonic() + timeout
         try:
             done = papermill.execute_notebook(
@@ -127,6 +140,6 @@ def _where(executed: Path) -> str:
     cells = [cell for cell in nbformat.read(executed, 4).cells if cell.cell_type == "code"]
     started = [cell for cell in cells if cell.metadata.papermill.start_time]
     if not started:
-        return "start-up"
+        return START_UP
     first_line = started[-1].source.strip().partition("\n")[0]
     return f"code cell {len(started)} ({first_line[:60]})"

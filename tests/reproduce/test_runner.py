@@ -73,6 +73,28 @@ def test_a_failure_is_named_and_finished_results_are_kept(tmp_path):
     assert tmp_path.name not in stored
 
 
+DIES_AT_FIRST = """
+import os, pathlib
+starts = pathlib.Path(__file__).with_name("starts")
+starts.write_text(starts.read_text() + "x")
+if len(starts.read_text()) <= {deaths}:
+    os._exit(1)
+"""
+
+
+@pytest.mark.parametrize("deaths, starts, fails", [(1, 2, False), (9, 3, True)])
+def test_a_kernel_that_dies_as_it_starts_gets_two_more_tries(
+    deaths, starts, fails, tmp_path, monkeypatch
+):
+    (tmp_path / "sitecustomize.py").write_text(DIES_AT_FIRST.format(deaths=deaths))
+    (tmp_path / "starts").touch()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    write_notebook(tmp_path, "01_short", "pass")
+    failures = reproduce(tmp_path / "out", data="starter", folder=tmp_path)
+    assert ["failed in start-up" in failure for failure in failures] == [True] * fails
+    assert len((tmp_path / "starts").read_text()) == starts
+
+
 def test_the_time_limit_stops_a_notebook(tmp_path):
     write_notebook(tmp_path, "01_slow", "import time; time.sleep(600)", "pass")
     (failure,) = reproduce(tmp_path / "out", data="starter", timeout=1, folder=tmp_path)
