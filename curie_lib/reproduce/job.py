@@ -28,7 +28,7 @@ class Job:
     Attributes
     ----------
     executed : Path
-        The executed copy, as far as it has got.
+        The executed copy, as far as it got.
     progress : float
         The share of its cells that have run.
     killed : bool
@@ -55,7 +55,9 @@ class Job:
     def _execute(
         self, parameters: dict[str, Any], environment: Mapping[str, str], timeout: float
     ) -> str | None:
+        self.executed.unlink(missing_ok=True)
         deadline = time.monotonic() + timeout
+        live: list[NotebookNode] = []  # the copy that papermill fills, once its kernel answers
         try:
             done = papermill.execute_notebook(
                 self.notebook,
@@ -64,6 +66,8 @@ class Job:
                 kernel_name="python3",
                 kernel_manager_class=self._manager(environment),
                 progress_bar=False,
+                request_save_on_cell_execute=False,  # twice a cell, which takes seconds in all
+                on_notebook_start=lambda notebook: live.append(notebook),
                 on_cell_start=self._count,
                 timeout_func=lambda cell: max(deadline - time.monotonic(), 0.01),
                 shutdown_kernel="immediate",
@@ -84,6 +88,8 @@ class Job:
         for task in asyncio.all_tasks(loop):  # nbclient leaves them, and Python would complain
             task.cancel()
             loop.run_until_complete(asyncio.wait([task]))
+        if not self.executed.exists():  # papermill saves it only after an error in a cell
+            nbformat.write(live[0] if live else self.notebook, self.executed)
         return f"{_where(self.executed)}: {cause}"
 
     def kill(self) -> None:
@@ -138,7 +144,7 @@ def _tidy(notebook: NotebookNode) -> None:
 def _where(executed: Path) -> str:
     """Name the last cell that an executed notebook started."""
     cells = [cell for cell in nbformat.read(executed, 4).cells if cell.cell_type == "code"]
-    started = [cell for cell in cells if cell.metadata.papermill.start_time]
+    started = [cell for cell in cells if cell.metadata.get("papermill", {}).get("start_time")]
     if not started:
         return START_UP
     first_line = started[-1].source.strip().partition("\n")[0]

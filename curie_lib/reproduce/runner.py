@@ -21,6 +21,7 @@ from curie_lib.reproduce import results
 from curie_lib.reproduce.job import Job
 from curie_lib.reproduce.profiles import PROFILES, typical_seconds
 from curie_lib.reproduce.schedule import (
+    cores_for_each,
     default_jobs,
     kernel_environment,
     run_side_by_side,
@@ -138,7 +139,8 @@ def reproduce(
     common = {"profile": profile, "data": resolve_data(data)}
     # "auto" is handed on as it is, so that a notebook may go without an optional file.
     asked = {"profile": profile, "data": "starter" if common["data"] == "starter" else data}
-    environment = kernel_environment(jobs)
+    typical = {name: typical_seconds(name, profile) for name in notebooks}
+    environment = kernel_environment(cores_for_each(typical.values(), jobs))
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures are reported below
     failures: list[str] = []
     publishing = threading.Lock()
@@ -178,7 +180,7 @@ def reproduce(
 
     with _workspace(out) as staged:
         seconds = {
-            Job(name, notebook, staged / name): typical_seconds(name, profile)
+            Job(name, notebook, staged / name): typical[name]
             for name, notebook in notebooks.items()
         }
         print(

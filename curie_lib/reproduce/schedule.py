@@ -4,7 +4,7 @@ import math
 import os
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
@@ -24,16 +24,25 @@ def default_jobs() -> int:
     return max(1, min(joblib.cpu_count(), int(free_memory() / _MEMORY)))
 
 
-def kernel_environment(jobs: int) -> dict[str, str]:
-    """The environment variables of a notebook that runs as one of `jobs` at a time.
+def cores_for_each(seconds: Collection[float], jobs: int) -> int:
+    """The cores that a notebook may use, if those with these typical times run `jobs` at a time.
 
-    BLAS and OpenMP round differently for each number of threads, so they always get one. joblib's
-    workers do not change a result. A notebook gets twice its share of the cores for them, which
-    keeps the cores busy while its neighbours draw figures or have finished.
+    Each gets its share, since threads that compete for a core waste some of it. But if the longest
+    would be left running alone, each gets twice that.
     """
     cores = joblib.cpu_count()
+    shares = 2 if max(seconds) > sum(seconds) / jobs else 1
+    return min(cores, math.ceil(shares * cores / jobs))
+
+
+def kernel_environment(cores: int) -> dict[str, str]:
+    """The environment variables of a notebook that may use so many `cores`.
+
+    BLAS and OpenMP round differently for each number of threads, so they always get one. The cores
+    are for joblib's workers, which do not change a result.
+    """
     chosen = {f"{library}_THREADS": "1" for library in _MATH_THREADS}
-    chosen["LOKY_MAX_CPU_COUNT"] = str(min(cores, math.ceil(2 * cores / jobs)))
+    chosen["LOKY_MAX_CPU_COUNT"] = str(cores)
     for variable in ("CURIE_DATA", "CURIE_CACHE"):  # the kernels work in another folder
         if os.environ.get(variable):
             chosen[variable] = str(user_path(os.environ[variable]).resolve())

@@ -102,6 +102,13 @@ def test_the_time_limit_stops_a_notebook(tmp_path):
     assert "time limit of 1 s" in failure
 
 
+def test_the_output_so_far_outlives_its_kernel(tmp_path):
+    write_notebook(tmp_path, "01_dies", "print(6 * 7)", "import os; os._exit(1)")
+    reproduce(tmp_path / "out", data="starter", folder=tmp_path)
+    cells = nbformat.read(tmp_path / "out/failed/01_dies.ipynb", 4).cells
+    assert [output.text for cell in cells for output in cell.outputs] == ["42\n"]
+
+
 def is_kernel(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return "ipykernel_launcher" in process.cmdline()
@@ -238,6 +245,17 @@ def test_the_default_fits_the_cores_and_the_memory(cores, limit, jobs, tmp_path,
     usage = psutil.Process().memory_info()._replace(rss=1e8)
     monkeypatch.setattr(resources.psutil.Process, "memory_info", lambda process: usage)
     assert schedule.default_jobs() == jobs
+
+
+@pytest.mark.parametrize(
+    "seconds, jobs, cores",
+    [([9, 8, 7], 2, 4), ([9, 1, 1], 2, 8), ([9] + [1] * 7, 8, 2), ([9], 1, 8)],
+)
+def test_notebooks_share_the_cores_unless_one_would_be_left_running_alone(
+    seconds, jobs, cores, monkeypatch
+):
+    monkeypatch.setattr(schedule.joblib, "cpu_count", lambda: 8)
+    assert schedule.cores_for_each(seconds, jobs) == cores
 
 
 def test_the_time_left_is_shared_among_jobs_but_no_less_than_the_longest(tmp_path):

@@ -174,7 +174,7 @@ def _resources(n: int, cores: int) -> tuple[int, float]:
     whole = 4.0 * n**2  # the bytes of the kernel matrix; a fold's is (3/4)² of it
     room = min(MATRIX_BYTES - whole, check_memory(n) / 1.3)
     workers = int(np.clip(1 + room // (0.5625 * whole), 1, cores))
-    return workers, (3e-3 * n + 1.5e-11 * n**3) / min(workers, 2)
+    return workers, (1e-3 * n + 1.6e-11 * n**3) / min(workers, 2)
 
 
 def inner_folds(compositions: Sequence[Mapping[str, float]], seed: int) -> Folds:
