@@ -111,7 +111,7 @@ def test_forty_monotone_series_hardly_turn_back(published):
     curves = (curve(model, row.formula, row.low, row.high) for row in series.itertuples())
     turns = pd.Series(map(turning_back, curves, series["trend"]), series["formula"])
     assert len(turns) == 40 and turns.max() < 30
-    # These two overshoot in a gap between their listed rows; docs/predictor.md has the figures.
+    # These two overshoot in a gap between their listed rows, more or less with each seed.
     assert turns.drop(["Ni1-xPdx", "Sm2Fe17Nx"]).gt(10).sum() <= 1
 
 
