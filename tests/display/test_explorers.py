@@ -17,6 +17,7 @@ from curie_lib.display.explorers import (
     lookup_explorer,
     samples_explorer,
     screen_explorer,
+    series_explorer,
     table_explorer,
 )
 from curie_lib.display.explorers.controls import number
@@ -98,6 +99,14 @@ def test_a_look_up_takes_a_formula_or_a_system(starter_model):
     assert "MnBi" in fill(explorer, **{"Formula or system": "bi-mn"}).table.value
     nothing = fill(explorer, **{"Formula or system": "Os5Tl7", "Within (at.%)": "0"})
     assert "Raise &#x27;Within (at.%)&#x27;" in nothing.text.value and not nothing.table.value
+
+
+@pytest.mark.parametrize("make", [series_explorer, screen_explorer, table_explorer])
+def test_every_menu_shows_its_choice(make, starter_model):
+    menus = [w for w in descendants([make(starter_model)]) if isinstance(w, ipywidgets.Dropdown)]
+    assert menus and None not in [menu.label for menu in menus]
+    options = [menu.options for menu in menus if isinstance(menu.options, dict)]
+    assert not any(None in named.values() for named in options)  # which would blank it again
 
 
 def send(explorer, name, content):

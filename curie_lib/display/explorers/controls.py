@@ -9,6 +9,7 @@ import ipywidgets
 from curie_lib.display.explorers.frame import wrapping
 
 WHOLE_LABEL: dict[str, Any] = {"style": {"description_width": "initial"}}
+UNSET = ""  # the value of a choice such as "automatic"; with None, ipywidgets blanks the menu
 
 
 def text_field(label: str, value: str = "", *, width: int = 320, hint: str = "") -> ipywidgets.Text:
@@ -27,6 +28,11 @@ def menu(label: str, options: Any) -> ipywidgets.Dropdown:
     """A menu that is as wide as its label and options."""
     layout = {"width": "auto", "max_width": "98%"}
     return ipywidgets.Dropdown(options=options, description=label, layout=layout, **WHOLE_LABEL)
+
+
+def choice(control: ipywidgets.ValueWidget) -> Any:
+    """A menu's value, with None for `UNSET`."""
+    return None if control.value == UNSET else control.value
 
 
 def tick_box(label: str) -> ipywidgets.Checkbox:

@@ -7,6 +7,8 @@ import ipywidgets
 
 from curie_lib.display.explorers.answers import csv_download
 from curie_lib.display.explorers.controls import (
+    UNSET,
+    choice,
     folded,
     menu,
     number,
@@ -75,7 +77,7 @@ class _Form:
         self.window = number_field("Near means within (K)", 25)
         self.origins = menu("Candidates", _CANDIDATES)
         self.top = menu("Rows", [20, 50, 100])
-        self.per_family = menu("Rows per family", {"2": 2, "1": 1, "5": 5, "any": None})
+        self.per_family = menu("Rows per family", {"2": 2, "1": 1, "5": 5, "any": UNSET})
         self.chance = number_field("Minimum chance (%)")
         flags = list(self.flags.values())
         more = [self.main_element, self.main_share, self.window, self.origins, self.top]
@@ -108,7 +110,7 @@ class _Form:
     def lengths(self) -> dict[str, Any]:
         """The keywords of `screen` that say where the list ends."""
         least = percentage(self.chance) if self.chance.value.strip() else None
-        return {"top": self.top.value, "per_family": self.per_family.value, "min_chance": least}
+        return {"top": self.top.value, "per_family": choice(self.per_family), "min_chance": least}
 
 
 def _symbols(field: ipywidgets.Text) -> list[str]:

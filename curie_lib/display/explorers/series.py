@@ -2,6 +2,8 @@
 
 from curie_lib.display.explorers.answers import csv_download, listed_table
 from curie_lib.display.explorers.controls import (
+    UNSET,
+    choice,
     menu,
     number,
     number_field,
@@ -15,7 +17,7 @@ from curie_lib.display.system_plots import series_figure
 from curie_lib.prediction.model.predictor import Predictor
 from curie_lib.prediction.series import predict_series
 
-_WANTED = {"automatic": None, "ferro- or ferrimagnet": "ferro", "antiferromagnet": "antiferro"}
+_WANTED = {"automatic": UNSET, "ferro- or ferrimagnet": "ferro", "antiferromagnet": "antiferro"}
 
 
 def series_explorer(
@@ -52,7 +54,7 @@ def series_explorer(
 
     def answer() -> Answer:
         span, kelvin = (number(low), number(high)), optional_number(wanted)
-        series = predict_series(lab.model, field.value, span, target=kelvin, order=order.value)
+        series = predict_series(lab.model, field.value, span, target=kelvin, order=choice(order))
         text = "<br>".join(map(as_text, findings(series)))
         listed = series.listed.rename(columns={"x": series.variable})
         downloads = [

@@ -7,7 +7,7 @@ from typing import Any
 import ipywidgets
 import pandas as pd
 
-from curie_lib.display.explorers.controls import WHOLE_LABEL, folded, menu
+from curie_lib.display.explorers.controls import UNSET, WHOLE_LABEL, choice, folded, menu
 from curie_lib.display.explorers.files import File, Upload
 from curie_lib.display.explorers.frame import wrapping
 from curie_lib.inputs import tables
@@ -108,7 +108,7 @@ class TableForm:
         return text
 
     def _chosen(self, names: Iterable[str]) -> dict[str, Any]:
-        return {name: self._controls[name].value for name in names}
+        return {name: choice(self._controls[name]) for name in names}
 
     def _forget(self, names: Iterable[str]) -> None:
         """Undo choices that were made for another file or sheet."""
@@ -127,4 +127,4 @@ class TableForm:
 
 
 def _choices(named: dict[str, Any]) -> tuple[tuple[str, Any], ...]:
-    return (("automatic", None), *named.items())
+    return (("automatic", UNSET), *named.items())

@@ -53,6 +53,8 @@ class Trees(NamedTuple):
         """
         from curie_lib._compiled.growing import grow_tree
 
+        if not len(rows):  # the compiled code checks no bounds
+            raise ValueError("There are no compounds to learn from.")
         rng = np.random.default_rng(seed)
         feature, cuts, skip, means = grow_tree(
             np.ascontiguousarray(X, np.float32),

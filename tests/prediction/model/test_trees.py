@@ -53,6 +53,11 @@ def test_equally_good_features_are_chosen_equally_often():
     assert np.bincount(grown.feature[grown.roots]) == pytest.approx([200] * 4, abs=45)
 
 
+def test_a_tree_on_no_rows_is_refused():
+    with pytest.raises(ValueError, match="no compounds"):
+        Trees.grow(X[:0], Y[:0], n_trees=1, seed=0)
+
+
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(st.integers(1, 40), st.integers(1, 5), st.integers(0, 2**30))
 def test_a_tree_gives_each_training_row_the_mean_of_the_rows_equal_to_it(n_rows, n_columns, seed):
