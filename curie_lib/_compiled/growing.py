@@ -73,7 +73,12 @@ def _best(
     for f in range(len(merit)):
         gain = merit[f] / (left[f] * max(weight - left[f], np.float32(1e-6) * weight))
         gain *= np.float32(1) + np.float32(1e-3) * draws[f]
-        merit[f] = np.float32(-2) if low[f] == high[f] else gain if draws[f] < share else -draws[f]
+        if low[f] == high[f]:
+            merit[f] = -2  # below every feature that varies
+        elif draws[f] < share:
+            merit[f] = gain
+        else:
+            merit[f] = -draws[f]  # below every feature that was drawn
     best = merit.argmax()
     return best if low[best] < high[best] else LEAF
 

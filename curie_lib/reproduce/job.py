@@ -66,7 +66,8 @@ class Job:
                 kernel_name="python3",
                 kernel_manager_class=self._manager(environment),
                 progress_bar=False,
-                request_save_on_cell_execute=False,  # twice a cell, which takes seconds in all
+                # Otherwise papermill writes the whole notebook before and after every cell.
+                request_save_on_cell_execute=False,
                 on_notebook_start=lambda notebook: live.append(notebook),
                 on_cell_start=self._count,
                 timeout_func=lambda cell: max(deadline - time.monotonic(), 0.01),
